@@ -49,6 +49,13 @@ class HttpResponse(NamedTuple):
             return None
 
 
+class RequestBuilt(BaseException):
+    """Takes a request out of the library that built it, past the library's error handling."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.request = request
+
+
 @dataclass
 class Exchange:
     """What happened over HTTP in one attempt."""

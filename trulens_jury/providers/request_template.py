@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from trulens_jury.calls.forks import RenewedAfterFork
 from trulens_jury.calls.request import Request
-from trulens_jury.providers.http import HttpClient, HttpRequest, current_exchange
+from trulens_jury.providers.http import HttpClient, HttpRequest, RequestBuilt, current_exchange
 
 T = TypeVar("T")
 
@@ -55,14 +55,6 @@ class _Burst:
         return self.built and template_of(self.built, self.texts)
 
 
-class _RequestBuilt(BaseException):
-    """Stops the library once it has built a request.
-
-    It would go on to parse and log the reply, which nobody reads. LiteLLM logs on a pool of
-    threads, which can hang a forked process at its exit.
-    """
-
-
 class Templates(RenewedAfterFork):
     """The library builds the first request of a burst, and the others are copies of that."""
 
@@ -84,13 +76,15 @@ class Templates(RenewedAfterFork):
                 burst.is_built.set()
                 exchange.before_sending = lambda _: None
                 if burst.built:
-                    raise _RequestBuilt
+                    # The library would go on to parse and log a reply that nobody reads. LiteLLM
+                    # logs on a pool of threads, which can hang a forked process at its exit.
+                    raise RequestBuilt(built)
 
             ready = None
             if is_first:
                 exchange = current_exchange.get()
                 exchange.before_sending = keep
-                with suppress(_RequestBuilt):
+                with suppress(RequestBuilt):
                     return library(request)
                 ready = burst.built
             elif burst.is_built.wait(_LONGEST_BUILD) and burst.template:

@@ -16,6 +16,7 @@ from trulens_jury.providers.http import (
     HttpClient,
     HttpRequest,
     HttpResponse,
+    RequestBuilt,
     current_exchange,
 )
 from trulens_jury.providers.library_logs import hidden_in_logs
@@ -30,10 +31,6 @@ _STOPPED: dict[InputCause, str] = {
     "filtered": "the vendor's safety filter blocked the input or the reply",
     "refused": "the model refused",
 }
-
-
-class _Built(BaseException):
-    """Takes a request out of the library that built it, past the library's error handling."""
 
 
 class Transport(ABC):
@@ -106,14 +103,14 @@ class Transport(ABC):
         """What would be sent for a request that has its settings, for a batch. Nothing is."""
 
         def take(built: HttpRequest) -> None:
-            raise _Built(built)
+            raise RequestBuilt(built)
 
         token = current_exchange.set(Exchange(take))
         try:
             with hidden_in_logs(self.secrets):
                 self.send(request)
-        except _Built as built:
-            return built.args[0]  # type: ignore[no-any-return]
+        except RequestBuilt as built:
+            return built.request
         finally:
             current_exchange.reset(token)
         raise NoVoteError(f"the requests of {self.model} cannot be built apart", "error")
