@@ -45,8 +45,7 @@ def gaps(run: "JuryRun") -> list[str]:
             f"{counted(len(failed), 'row')} of {run.name!r} failed. Mend the cause and run again."
         )
         found.append("\n".join([head, *(f"  {_line(cause)}" for cause in causes)]))
-    undecided = decisions.loc[decisions["status"] == "inconclusive", "item"]
-    unjudged = run.size - len(run) + sum(run.decision(item).lacks_votes for item in undecided)
+    unjudged = run.size - len(run) + sum(decisions.get("lacks_votes", ()))
     if unjudged:
         found.append(f"{counted(unjudged, 'row')} of {run.name!r} went unjudged. Run again.")
     return found
