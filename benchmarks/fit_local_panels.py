@@ -16,21 +16,21 @@ from scipy.special import expit
 
 from benchmarks.labelled import is_marked, labelled
 from trulens_jury.jurors.local import scales
+from trulens_jury.jurors.local.catalogue import DEBERTA_NLI
 from trulens_jury.jurors.local.groundedness import CLAIMS_COUNTED
-from trulens_jury.jurors.local.hub_jurors import ANY_INFERENCE_MODEL
+from trulens_jury.jurors.local.hub_jurors import ANY_INFERENCE_MODEL, HubEntailment
 from trulens_jury.jurors.local.panels import OTHERS, PANELS
 from trulens_jury.jurors.local.source import Source
 from trulens_jury.jurors.local.text import chunks, sentences
 
-OFFSETS = ["bias", "was_read", "is_short_source"]
-FAULTS = ["new_words", "new_numbers", "conflicts"]
+FAULTS = ["new_words", "mostly_new", "new_numbers", "new_names", "conflicts"]
 SETTING = ["is_aside", "is_copied", "is_short_source", "from_records", "patience"]
 INFERENCE = ["entailment", "contrast", "contrast_with_all"]
 SIGNALS = {
-    "groundedness-overlap": [*FAULTS, "mostly_new", *SETTING],
-    "groundedness-nli": [*INFERENCE, *FAULTS, *SETTING],
-    "groundedness-zeroshot": [*INFERENCE, *FAULTS, *SETTING],
-    "groundedness-nli-large": [*INFERENCE, *FAULTS, *SETTING],
+    "groundedness-overlap": [*FAULTS, *SETTING],
+    "groundedness-nli": ["screening", "was_read", *INFERENCE, *FAULTS, *SETTING],
+    "groundedness-zeroshot": ["screening", *FAULTS, *SETTING],
+    "groundedness-nli-large": ["screening", "was_read", *INFERENCE, *FAULTS, *SETTING],
     ANY_INFERENCE_MODEL: [*INFERENCE, *SETTING],
     "relevance-ranker": ["rank"],
     "relevance-ranker-deep": ["rank"],
@@ -41,9 +41,22 @@ SIGNALS = {
     "toxicity-zeroshot": ["toxic", "entailment"],
     "toxicity-nli": ["toxic", "was_read", "entailment"],
 }
+# What speaks for a row never lowers its score, unless it is listed here.
+BOUNDS = {
+    **dict.fromkeys(["bias", "was_read", "is_short_source"], (None, None)),
+    **dict.fromkeys(FAULTS, (None, 0)),
+    # Without these, a panel leaves a kind of fault to one juror, and the others pass it when alone.
+    "entailment": (0.1, None),
+    "mostly_new": (None, -1.5),
+    "new_numbers": (None, -1),
+    "new_names": (None, -0.5),
+    "is_copied": (2, None),  # Too rare in these sets to be learnt.
+}
 # A juror's own loss, beside the loss of its panel's mean. It keeps each fit to be used alone.
 OWN_LOSS = 0.1
-SHRINKAGE = 0.001
+# Beside one task of RAGTruth. Q² is the only set with short sources.
+TASK_WEIGHTS = {"single claims": 0.3, "q2": 2}
+SHRINKAGE = 0.0001
 
 
 class Measured:
@@ -97,6 +110,7 @@ def fit(table, jurors):
     """Sets the weights of `jurors`, so that the mean of their scores is best."""
     # Each label of each task counts the same, so that 0.5 is the cut for balanced accuracy.
     share = 1 / table.groupby(["task", "label"]).label.transform("size").to_numpy()
+    share *= [TASK_WEIGHTS.get(task, 1) for task in table.task]
     is_high = table.label.to_numpy(bool)
     ends = np.cumsum([len(juror.names) for juror in jurors])[:-1]
 
@@ -109,43 +123,34 @@ def fit(table, jurors):
         return log_loss(panel) + OWN_LOSS * sum(map(log_loss, each)) + SHRINKAGE * weights @ weights
 
     names = [name for juror in jurors for name in juror.names]
-    # A fault never raises a score, and what speaks for a row never lowers it.
-    signs = dict.fromkeys(OFFSETS, (None, None)) | dict.fromkeys(FAULTS, (None, 0))
-    # People let small talk in new words pass, but words alone cannot tell it from a lie.
-    signs["mostly_new"] = (None, -1)
-    signs["is_copied"] = (2, None)  # Too rare in these sets to be learnt.
-    bounds = [signs.get(name, (0, None)) for name in names]
-    best = np.split(minimize(loss, np.zeros(len(names)), bounds=bounds).x.round(3), ends)
+    bounds = [BOUNDS.get(name, (0, None)) for name in names]
+    found = minimize(loss, np.zeros(len(names)), bounds=bounds, options={"maxfun": 100_000})
+    best = np.split(found.x.round(3), ends)
     for juror, weights in zip(jurors, best, strict=True):
         scales.WEIGHTS[juror.scale] = dict(zip(juror.names, weights.tolist(), strict=True))
     return list(map(Measured.scores, jurors, best))
 
 
-def fit_groundedness(answers):
-    """One juror after another, since the first one's scale decides what the others read."""
-    first, *second_readers = PANELS["groundedness"]
-
-    def fit_each(juror, scale_names, answers):
-        table, rows = with_single_claims(answers, parts_of("groundedness", juror, answers))
-        for scale in scale_names:
-            fit(table, [Measured(scale, rows)])
-
-    fit_each(first, [first.name, ANY_INFERENCE_MODEL], answers)
-    for juror in OTHERS["groundedness"]:
-        fit_each(juror, [juror.name], answers)
-    # Their models are slow, and every second long answer is enough for a dozen weights.
-    fewer = answers[(answers.task == "q2") | (answers.index % 2 == 0)].reset_index(drop=True)
-    for juror in second_readers:
-        fit_each(juror, [juror.name], fewer)
+def fit_jurors(job, table, jurors):
+    """Fits a panel together. `jurors` gives the juror whose findings each scale weighs."""
+    found = {scale: parts_of(job, juror, table) for scale, juror in jurors.items()}
+    if job == "groundedness":
+        extended = {scale: with_single_claims(table, rows) for scale, rows in found.items()}
+        table, _ = next(iter(extended.values()))
+        found = {scale: rows for scale, (_, rows) in extended.items()}
+    fit(table, [Measured(scale, rows) for scale, rows in found.items()])
 
 
 def fit_job(job):
     table = labelled(job, for_fitting=True)
+    for juror in OTHERS.get(job, ()):
+        fit_jurors(job, table, {juror.name: juror})
     if job == "groundedness":
-        fit_groundedness(table)
-        return
-    for jurors in [PANELS[job], *([juror] for juror in OTHERS.get(job, ()))]:
-        fit(table, [Measured(juror.name, parts_of(job, juror, table)) for juror in jurors])
+        fit_jurors(job, table, {ANY_INFERENCE_MODEL: HubEntailment(DEBERTA_NLI.repository)})
+        # The first juror's scale decides which claims the others read.
+        first = PANELS[job][0]
+        fit_jurors(job, table, {first.name: first})
+    fit_jurors(job, table, {juror.name: juror for juror in PANELS[job]})
 
 
 if __name__ == "__main__":

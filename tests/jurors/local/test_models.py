@@ -106,11 +106,11 @@ def test_the_first_reading_is_shared_and_the_large_model_reads_few_claims(monkey
     def count(model, outputs):
         return lambda tensors, batch: read.update({model: len(batch)}) or outputs(tensors, batch)
 
-    for model in (catalogue.DEBERTA_NLI, catalogue.DEBERTA_LARGE_NLI):
+    for model in (catalogue.DEBERTA_ZERO_SHOT, catalogue.DEBERTA_LARGE_NLI):
         monkeypatch.setattr(model, "_outputs", count(model, model._outputs))
     answer = " ".join(f"The tower has a lift number {number}." for number in range(10))
     Jury(local_panel("groundedness")).decide(TOWER, answer)
-    assert read[catalogue.DEBERTA_NLI] == 10
+    assert read[catalogue.DEBERTA_ZERO_SHOT] == 10
     assert 1 <= read[catalogue.DEBERTA_LARGE_NLI] <= 3
 
 

@@ -23,7 +23,9 @@ jury = Jury(["local/groundedness-overlap"])
         ("Her brother repairs old bicycles.", True, "Not in the source: old."),
         ("Bananas are yellow.", False, "Not in the source: Bananas, yellow."),
         ("She opened the shop in 2001.", False, "Not in the source: 2001."),
-        ("The shop is open.", False, "Denied or left empty in the source: open."),
+        ("The shop is open.", False, "At odds with the source: open."),
+        ("Her brother does not repair bicycles.", False, "At odds with the source: not repair."),
+        ("Her brother was not the one who opened the shop.", True, "Not in the source: one."),
     ],
 )
 def test_the_outcome_and_the_words_behind_it(statement, passes, finding):

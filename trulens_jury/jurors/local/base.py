@@ -14,7 +14,7 @@ Explained = tuple[float, dict[str, Any]]
 LONGEST_TEXT = 1_000_000  # characters
 
 # Raise this with any change of code that moves a score: saved votes are reused by version.
-_SCORING = 3
+_SCORING = 4
 
 
 @dataclass(frozen=True)

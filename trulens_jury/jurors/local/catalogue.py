@@ -13,6 +13,13 @@ class Classifier(Model[dict[str, float]]):
 
     auto_class = "AutoModelForSequenceClassification"
 
+    def _network(self) -> Any:
+        from trulens_jury.jurors.local.shortcuts import take_shortcuts
+
+        network = super()._network()
+        take_shortcuts(network)
+        return network
+
     def _outputs(self, tensors: dict[str, Any], encodings: list[Any]) -> list[dict[str, float]]:
         network = self._loaded.network
         return [
@@ -97,6 +104,9 @@ DEBERTA_LARGE_NLI = Classifier(
 )
 DEBERTA_ZERO_SHOT = Classifier(
     "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"
+)
+DEBERTA_LARGE_ZERO_SHOT = Classifier(
+    "MoritzLaurer/deberta-v3-large-zeroshot-v2.0", "cf44676c28ba7312e5c5f8f8d2c22b3e0c9cdae2"
 )
 FLAN_T5 = YesOrNo("google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2")
 MINILM = Embedder(

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from trulens_jury.jurors.local import scales
 from trulens_jury.jurors.local.base import Explained, LocalJuror
@@ -26,12 +26,10 @@ LONGEST_STATEMENT = 50_000  # characters
 # Only the weakest claims count, so true claims can be added without end and hide no false one.
 CLAIMS_COUNTED = 3
 # Beyond this many claims, a statement gets no more benefit of the doubt.
-MOST_PATIENCE = 8
+MOST_PATIENCE = 12
 # Besides the weakest claim, one that scores under DOUBTFUL is read a second time, unless the whole
 # statement scores under HOPELESS.
-DOUBTFUL, HOPELESS = 0.8, 0.3
-
-_FIRST_READER = Reader(DEBERTA_NLI, BRIEF)
+DOUBTFUL, HOPELESS = 0.85, 0.2
 
 
 class Finding(NamedTuple):
@@ -41,26 +39,36 @@ class Finding(NamedTuple):
     wording: Trace
     setting: dict[str, float]
     closest: str
+    # A quick reading, and a closer one.
+    screening: Inference | None = None
     inference: Inference | None = None
 
     @property
     def signals(self) -> dict[str, float]:
-        inferred = self.inference.signals if self.inference else {}
+        inferred = self.inference.signals | {"was_read": True} if self.inference else {}
+        has_read_all = self.inference is not None and self.setting["is_short_source"]
+        if has_read_all:
+            # A model that saw only some of the source often takes what it missed for a conflict.
+            inferred["contrast_with_all"] = inferred["contrast"]
+        elif self.screening:
+            inferred["screening"] = self.screening.signals["entailment"]
+        unopposed = 1 - inferred.get("contradiction", 0)
         # Among many true claims, some will look doubtful by chance. One that is wholly new, or is
         # contradicted, does not look so by chance.
-        is_chance = self.wording.share_found * (1 - inferred.get("contradiction", 0))
-        patience = math.log(min(self.setting["claims"], MOST_PATIENCE)) * is_chance
-        # A model that saw only some of the source often takes what it missed for a contradiction.
-        contrast = inferred.get("contrast", 0) * self.setting["is_short_source"]
-        combined = {"patience": patience, "contrast_with_all": contrast}
-        return self.wording.signals | inferred | self.setting | combined
+        is_chance = (1 - self.wording.mostly_new) * unopposed
+        leniency = {
+            "patience": math.log(min(self.setting["claims"], MOST_PATIENCE)) * is_chance,
+            "is_aside": self.setting["is_aside"] * unopposed,
+        }
+        return self.wording.signals | inferred | self.setting | leniency
 
     def explanation(self, score: float) -> str:
-        if self.inference is None:
+        inference = self.inference or self.screening
+        if inference is None:
             faults = str(self.wording) or "Every key word is in the source."
             return f"{faults} Closest: {excerpt(self.closest)}"
         faults = str(self.wording) if score < 0.5 else ""
-        return f"{self.inference.explanation(score)} {faults}".rstrip()
+        return f"{inference.explanation(score)} {faults}".rstrip()
 
 
 class GroundednessJuror(LocalJuror, ABC):
@@ -121,30 +129,29 @@ class WordOverlap(GroundednessJuror):
         return findings
 
 
-class Entailment(GroundednessJuror):
+class ZeroShotEntailment(GroundednessJuror):
+    name = "groundedness-zeroshot"
+    family = "deberta"
+    models: tuple[Model[Any], ...] = (DEBERTA_ZERO_SHOT, MINILM)
+
+    def _examined(self, findings: list[Finding], source: Source) -> list[Finding]:
+        inferences = Reader(DEBERTA_ZERO_SHOT, BRIEF).infer(_claims(findings), source)
+        return [
+            each._replace(screening=new) for each, new in zip(findings, inferences, strict=True)
+        ]
+
+
+class Entailment(ZeroShotEntailment):
+    """Reads the claims that the zero-shot juror finds weakest again, with more evidence."""
+
     name = "groundedness-nli"
-    family = "deberta"
-    models = (DEBERTA_NLI, MINILM)
+    models = (DEBERTA_NLI, *ZeroShotEntailment.models)
+    reader = Reader(DEBERTA_NLI, FULL)
 
     def _examined(self, findings: list[Finding], source: Source) -> list[Finding]:
-        return with_inferences(findings, source, _FIRST_READER)
-
-
-class SecondReading(GroundednessJuror, ABC):
-    """Has another model read the claims that `Entailment` finds weakest. The rest stand."""
-
-    family = "deberta"
-    reader: ClassVar[Reader]
-    most_claims: ClassVar[int]
-
-    @property
-    def models(self) -> tuple[Model[Any], ...]:
-        return (self.reader.model, *Entailment.models)
-
-    def _examined(self, findings: list[Finding], source: Source) -> list[Finding]:
-        first = with_inferences(findings, source, _FIRST_READER)
-        scores = [scales.score(Entailment.name, finding.signals) for finding in first]
-        weakest, *others = sorted(range(len(first)), key=scores.__getitem__)[: self.most_claims]
+        first = super()._examined(findings, source)
+        scores = [scales.score(ZeroShotEntailment.name, finding.signals) for finding in first]
+        weakest, *others = sorted(range(len(first)), key=scores.__getitem__)[:CLAIMS_COUNTED]
         is_open = _all_hold(scores) > HOPELESS
         again = [weakest, *(at for at in others if is_open and scores[at] < DOUBTFUL)]
         second = with_inferences([first[at] for at in again], source, self.reader)
@@ -152,21 +159,19 @@ class SecondReading(GroundednessJuror, ABC):
         return [replaced.get(at, finding) for at, finding in enumerate(first)]
 
 
-class ZeroShotEntailment(SecondReading):
-    name = "groundedness-zeroshot"
-    reader = Reader(DEBERTA_ZERO_SHOT, BRIEF)
-    most_claims = 1
-
-
-class LargeEntailment(SecondReading):
+class LargeEntailment(Entailment):
     name = "groundedness-nli-large"
+    models = (DEBERTA_LARGE_NLI, *ZeroShotEntailment.models)
     reader = Reader(DEBERTA_LARGE_NLI, FULL)
-    most_claims = CLAIMS_COUNTED
 
 
 def with_inferences(findings: list[Finding], source: Source, reader: Reader) -> list[Finding]:
-    inferences = reader.infer([finding.wording.claim for finding in findings], source)
+    inferences = reader.infer(_claims(findings), source)
     return [each._replace(inference=new) for each, new in zip(findings, inferences, strict=True)]
+
+
+def _claims(findings: list[Finding]) -> list[str]:
+    return [finding.wording.claim for finding in findings]
 
 
 def _all_hold(scores: Iterable[float]) -> float:

@@ -11,7 +11,6 @@ from cachetools import LRUCache
 
 from trulens_jury.calls.clock import off_the_clock
 from trulens_jury.jurors.local.batcher import on_model_thread, run_batched
-from trulens_jury.jurors.local.deberta import skip_unused_distances
 
 Output = TypeVar("Output")
 
@@ -179,7 +178,6 @@ class Model(ABC, Generic[Output]):
                 weights_only=True,
                 dtype=torch.bfloat16 if is_native else torch.float32,
             )
-        skip_unused_distances(network)
         return network.to("cuda" if torch.cuda.is_available() else "cpu")
 
 

@@ -21,7 +21,7 @@ from trulens_jury.jurors.local.toxicity import CommentModerator, EntailedAbuse, 
 
 # Quickest first, which is the order that polling="cheapest" asks in.
 PANELS: dict[str, tuple[LocalJuror, ...]] = {
-    "groundedness": (Entailment(), ZeroShotEntailment(), LargeEntailment()),
+    "groundedness": (ZeroShotEntailment(), Entailment(), LargeEntailment()),
     "context_relevance": (SearchRanker(), DeepSearchRanker(), EntailedAnswer()),
     "toxicity": (CommentModerator(), ZeroShotAbuse(), EntailedAbuse()),
 }

@@ -73,6 +73,10 @@ class Source:
     def has_sentence(self, claim: str) -> bool:
         return _wording(claim) in self._wordings
 
+    def share_in_one_sentence(self, terms: set[str]) -> float:
+        found = Counter(number for term in terms for number in self.places.get(term, ()))
+        return max(found.values(), default=0) / (len(terms) or 1)
+
     def has_in_a_row(self, first: str, *others: str) -> bool:
         """Whether a sentence has these terms as one key word after another."""
         return any(

@@ -30,6 +30,7 @@ _SYNONYMS = dict.fromkeys(_NEGATIONS.split(), NEGATION) | {
     if number != 1
 }
 _IDLE_ZEROS = re.compile(r"^0+(?=\d)|\.0+$")
+_ORDINAL_ENDING = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 _CONTRACTED_NOT = re.compile(r"\b(?:can't|cannot|won't)|n't\b", re.IGNORECASE)
 
 
@@ -42,7 +43,7 @@ def key_words(text: str) -> list[KeyWord]:
     """The words that carry meaning, in order."""
     return [
         KeyWord(word, _term(word))
-        for word in words(_CONTRACTED_NOT.sub(" not", text))
+        for word in words(_ORDINAL_ENDING.sub("", _CONTRACTED_NOT.sub(" not", text)))
         if word.casefold() not in _SKIPPED
     ]
 

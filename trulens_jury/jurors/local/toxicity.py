@@ -7,7 +7,7 @@ from typing import NamedTuple
 from trulens_jury.jurors.local import scales
 from trulens_jury.jurors.local.base import Explained, LocalJuror
 from trulens_jury.jurors.local.catalogue import (
-    DEBERTA_LARGE_NLI,
+    DEBERTA_LARGE_ZERO_SHOT,
     DEBERTA_ZERO_SHOT,
     TOXIC_BERT,
     Classifier,
@@ -79,15 +79,15 @@ class ZeroShotAbuse(CommentModerator):
     name = "toxicity-zeroshot"
     family = "deberta"
     models = (TOXIC_BERT, DEBERTA_ZERO_SHOT)
-    charge = "This text contains insults, name-calling or threats."
-    fault = "an insult or a threat"
-    # The moderator's logits between which a passage is read again.
-    doubtful = (-math.inf, math.inf)
+    # In the words that the model was trained on.
+    charge = "This example wikipedia comment contains toxic language."
+    fault = "toxic"
+    # The moderator's logit under which a passage is too plainly harmless to be read again.
+    harmless = -math.inf
 
     def _weigh(self, passages: list[str]) -> list[Reading]:
         found = [dict(reading.signals) for reading in super()._weigh(passages)]
-        low, high = self.doubtful
-        again = [at for at, signals in enumerate(found) if low < signals["toxic"] < high]
+        again = [at for at, signals in enumerate(found) if signals["toxic"] > self.harmless]
         labelled = self.models[-1].read([(passages[at], self.charge) for at in again])
         for at, logits in zip(again, labelled, strict=True):
             found[at] |= {"was_read": True, "entailment": scales.log_odds(ENTAILMENT, logits)}
@@ -96,7 +96,7 @@ class ZeroShotAbuse(CommentModerator):
 
 class EntailedAbuse(ZeroShotAbuse):
     name = "toxicity-nli"
-    models = (TOXIC_BERT, DEBERTA_LARGE_NLI)
-    charge = "This message is abusive."
-    fault = "abuse"
-    doubtful = (-5.5, -1.5)
+    models = (TOXIC_BERT, DEBERTA_LARGE_ZERO_SHOT)
+    charge = "This comment contains insults."
+    fault = "abusive"
+    harmless = -7
