@@ -47,7 +47,7 @@ BOUNDS = {
     **dict.fromkeys(FAULTS, (None, 0)),
     # Without these, a panel leaves a kind of fault to one juror, and the others pass it when alone.
     "entailment": (0.1, None),
-    "mostly_new": (None, -1.5),
+    "mostly_new": (None, -0.7),
     "new_numbers": (None, -1),
     "new_names": (None, -0.5),
     "is_copied": (2, None),  # Too rare in these sets to be learnt.

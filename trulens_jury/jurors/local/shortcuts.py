@@ -59,7 +59,8 @@ class _Attention(torch.nn.Module):
         return attended.transpose(1, 2).flatten(2), None
 
     def _by_head(self, states: torch.Tensor) -> torch.Tensor:
-        return states.unflatten(-1, (self.original.num_attention_heads, -1)).transpose(-2, -3)
+        heads = self.original.num_attention_heads
+        return torch.unflatten(states, -1, (heads, -1)).transpose(-2, -3)
 
 
 def _by_token(tokens: torch.Tensor, distances: torch.Tensor) -> torch.Tensor:
