@@ -1,6 +1,8 @@
 """Splits text into the claims that it makes, the same on every machine and with no download.
 
 Every repeat in a pattern is bounded or cannot backtrack, so time is linear in the text's length.
+What runs for every sentence passes `concurrent=False`: `regex` would let go of the interpreter's
+lock for each short match, and a run's threads would spend most of their time handing it over.
 """
 
 from collections.abc import Iterator
@@ -24,7 +26,6 @@ _ITEM_MARK = regex.compile(
 )
 _HEADING_MARK = regex.compile(r"[ \t]*+#{1,6}[ \t]")
 _HTML_BREAK = regex.compile(r"(?<!`)</?(?:p|br|li|[uo]l|tr|div|h[1-6]) ?/?>", regex.IGNORECASE)
-_WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 # A shorter line was ended by its writer, not by the margin.
 _SHORTEST_WRAPPED_LINE = 60
 
@@ -73,7 +74,7 @@ def split_sentences(text: str) -> list[str]:
         found += [*_outside_code(text[start : block.start()]), block["code"]]
         start = block.end()
     found += _outside_code(text[start:])
-    return [claim.strip() for claim in found if _WORD_CHARACTER.search(claim)]
+    return [claim.strip() for claim in found if any(map(str.isalnum, claim))]
 
 
 def _outside_code(text: str) -> Iterator[str]:
@@ -125,7 +126,7 @@ def _unmarked(line: str) -> str:
 
 def _sentences(passage: str) -> Iterator[str]:
     start = 0
-    for stop in _STOP.finditer(passage):
+    for stop in _STOP.finditer(passage, concurrent=False):
         if _ends_sentence(passage, start, *stop.span()):
             yield passage[start : stop.end()]
             start = stop.end()
@@ -136,7 +137,7 @@ def _ends_sentence(text: str, start: int, stop: int, after: int) -> bool:
     if text[stop] in "?!":
         is_quoted = text[stop + 1 : after].strip() != ""
         return not (is_quoted and text[after : after + 1].islower())
-    if _ABBREVIATED.match(text, stop):
+    if _ABBREVIATED.match(text, stop, concurrent=False):
         return _STARTER.match(text, after) is not None
     is_list_number = stop - start <= 2 and text[start:stop].isdigit()
-    return not (is_list_number or _IN_A_NUMBER.match(text, stop))
+    return not (is_list_number or _IN_A_NUMBER.match(text, stop, concurrent=False))
