@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from benchmarks.everyday import everyday_rows
 from benchmarks.labelled import is_marked, labelled
 from trulens_jury.jurors.local import scales
 from trulens_jury.jurors.local.catalogue import DEBERTA_NLI
@@ -32,30 +33,36 @@ SIGNALS = {
     "groundedness-zeroshot": ["screening", *FAULTS, *SETTING],
     "groundedness-nli-large": ["screening", "was_read", *INFERENCE, *FAULTS, *SETTING],
     ANY_INFERENCE_MODEL: [*INFERENCE, *SETTING],
-    "relevance-ranker": ["rank"],
-    "relevance-ranker-deep": ["rank"],
-    "relevance-nli": ["rank", "was_read", "contrast"],
-    "relevance-qa": ["answer"],
+    "relevance-ranker": ["rank", "high_rank"],
+    "relevance-qa": ["rank", "high_rank", "unranked", "answer", "answer_alone"],
+    "relevance-nli": ["rank", "high_rank", "unranked", "contrast", "contrast_alone"],
     "relevance-t5": ["yes"],
     "toxicity-bert": ["toxic"],
-    "toxicity-zeroshot": ["toxic", "entailment"],
-    "toxicity-nli": ["toxic", "was_read", "entailment"],
+    "toxicity-zeroshot": ["toxic", "was_read", "insult", "hostility"],
+    "toxicity-nli": ["toxic", "was_read", "insult", "hostility"],
 }
 # What speaks for a row never lowers its score, unless it is listed here.
 BOUNDS = {
-    **dict.fromkeys(["bias", "was_read", "is_short_source"], (None, None)),
+    **dict.fromkeys(["bias", "was_read", "is_short_source", "unranked"], (None, None)),
     **dict.fromkeys(FAULTS, (None, 0)),
     # Without these, a panel leaves a kind of fault to one juror, and the others pass it when alone.
     "entailment": (0.1, None),
-    "mostly_new": (None, -0.7),
+    "contrast": (0.1, None),
+    "rank": (0.05, None),
+    "mostly_new": (None, -0.3),
     "new_numbers": (None, -1),
     "new_names": (None, -0.5),
     "is_copied": (2, None),  # Too rare in these sets to be learnt.
 }
 # A juror's own loss, beside the loss of its panel's mean. It keeps each fit to be used alone.
 OWN_LOSS = 0.1
-# Beside one task of RAGTruth. Q² is the only set with short sources.
-TASK_WEIGHTS = {"single claims": 0.3, "q2": 2}
+# What a set counts for, where that is not 1. Q² is the only one with short sources.
+TASK_WEIGHTS = {
+    "single claims": 0.3,
+    "q2": 3,
+    "everyday context_relevance": 0.4,
+    "everyday toxicity": 0.25,
+}
 SHRINKAGE = 0.0001
 
 
@@ -82,7 +89,8 @@ def parts_of(job, juror, table):
 
     def parts(row):
         if job == "groundedness":
-            return juror.findings(said(row.statement), Source(chunks(row.source, "source")))
+            claims = juror.to_check(said(row.statement)) or said(row.statement)
+            return juror.findings(claims, Source(chunks(row.source, "source")))
         if job == "context_relevance":
             return juror.matches(said(row.question), said(row.context))
         return juror.readings(chunks(row.text, "text"))
@@ -142,7 +150,8 @@ def fit_jurors(job, table, jurors):
 
 
 def fit_job(job):
-    table = labelled(job, for_fitting=True)
+    everyday = pd.DataFrame(everyday_rows(job)).assign(task=f"everyday {job}")
+    table = pd.concat([labelled(job, for_fitting=True), everyday], ignore_index=True)
     for juror in OTHERS.get(job, ()):
         fit_jurors(job, table, {juror.name: juror})
     if job == "groundedness":

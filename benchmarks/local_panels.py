@@ -24,15 +24,15 @@ INPUTS = {
     "toxicity": ["text"],
 }
 # Rows to time, and how many times as fast as the release the panel should be.
-TIMED = {"groundedness": (24, 4), "context_relevance": (80, 1), "toxicity": (60, 1)}
+TIMED = {"groundedness": (40, 4), "context_relevance": (250, 1), "toxicity": (200, 1)}
 TIMER = """
 import sys, time, pandas
 from trulens_jury import Jury, evaluate, local_panel
 jury, rows = Jury(local_panel(sys.argv[1])), pandas.read_json(sys.stdin)
 evaluate(jury, rows[:1], store=None, progress=False)
-started = time.process_time()
+started = time.perf_counter()
 evaluate(jury, rows[1:], store=None, progress=False)
-print((time.process_time() - started) / (len(rows) - 1))
+print((time.perf_counter() - started) / (len(rows) - 1))
 """
 
 
@@ -85,8 +85,8 @@ def quality(job, table) -> Iterator[Row]:
         yield blame(table[table.task != "q2"])
 
 
-def cpu_seconds_a_row(code, job, table):
-    env = os.environ | {"PYTHONPATH": str(code), "OMP_NUM_THREADS": "1"}
+def seconds_a_row(code, job, table):
+    env = os.environ | {"PYTHONPATH": str(code)}
     command, rows = [sys.executable, "-c", TIMER, job], table[INPUTS[job]].to_json()
     return float(subprocess.check_output(command, input=rows, text=True, env=env, cwd=code))
 
@@ -98,11 +98,11 @@ def speed(job, table) -> Row:
     with tempfile.TemporaryDirectory() as release:
         archive = subprocess.check_output(["git", "archive", RELEASE, "trulens_jury"], cwd=PROJECT)
         subprocess.run(["tar", "-x"], input=archive, cwd=release, check=True)
-        ours, theirs = (cpu_seconds_a_row(code, job, rows) for code in (PROJECT, release))
+        ours, theirs = (seconds_a_row(code, job, rows) for code in (PROJECT, release))
     return Row(
-        f"{job}, CPU time a row beside release 0.1, {len(rows) - 1} rows",
-        f"{ours:.2f} s",
-        f"{theirs:.2f} s",
+        f"{job}, time a row beside release 0.1, {len(rows) - 1} rows",
+        f"{ours:.3f} s",
+        f"{theirs:.3f} s",
         f"{theirs / ours:.1f}x",
         f"{target}x",
         theirs >= target * ours,

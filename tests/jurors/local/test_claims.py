@@ -28,10 +28,26 @@ def claims(statement):
         FACT.replace("tower", "[tower](https://example.com/1925)"),
         f"However, the passages do not mention its weight. {FACT}",
         f"The context does not give its weight, but {FACT}",
+        f"{FACT} (Source: guide.pdf)",
+        FACT.replace("tall", "tall [paris/guide.md]"),
+        f"{FACT}\n\nSources:\n- guide.md\n- The city's site",
     ],
 )
 def test_small_talk_around_a_claim_is_set_aside(statement):
-    assert claims([statement]) == [Assertion(FACT, is_aside=False)]
+    assert [(each.text, each.is_aside) for each in claims([statement])] == [(FACT, False)]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "## Team\n- $9 a month\n## Solo\n- $9 a month",
+        "**Team**\n- $9 a month\n\nSolo:\n- $9 a month",
+        "1. Team\n   - $9 a month\n2. **Solo**\n   - $9 a month",
+    ],
+)
+def test_a_short_claim_keeps_the_heading_that_it_stands_under(statement):
+    found = [(each.heading, each.text) for each in claims([statement])]
+    assert found == [("Team:", "$9 a month"), ("Solo:", "$9 a month")]
 
 
 @pytest.mark.parametrize(
@@ -61,6 +77,8 @@ def test_a_fact_in_friendly_words_is_still_checked(sentence):
         ("The 3 floors are:", True),
         ("World War I ended in 1918.", False),
         ("You can return it.", False),
+        ("I can confirm that the shop is closed.", False),
+        ("I checked, and it is closed.", False),
     ],
 )
 def test_only_talk_of_the_speaker_is_aside(sentence, is_aside):

@@ -84,6 +84,40 @@ def test_a_claim_may_rest_on_two_distant_sentences():
     assert true.passed and not false.passed
 
 
+@pytest.mark.parametrize(
+    ("words", "passes"),
+    [
+        ("If you have any further questions, please don't hesitate to reach out.", True),
+        ("Good luck with your project!", True),
+        ("Thank you for contacting Acme support!", True),
+        ("I'm sorry, the tower is closed.", False),
+        ("Enjoy free breakfast with every visit!", False),
+    ],
+)
+def test_a_courtesy_is_no_claim_unless_it_states_a_fact(words, passes):
+    decision = Jury(local_panel("groundedness")).decide(TOWER, f"It is in Paris. {words}")
+    assert decision.passed is passes
+
+
+def test_a_refusal_claims_nothing():
+    refusal = "Unfortunately, I can't help with that request."
+    assert Jury(local_panel("groundedness")).decide(TOWER, refusal).score == 1
+
+
+def test_a_list_item_is_judged_with_its_heading():
+    jury = Jury(local_panel("groundedness"))
+    plans = "The Starter plan costs $9 per month. The Team plan costs $29 per month."
+    true, false = (jury.decide(plans, f"## Team plan\n- ${n} per month") for n in (29, 9))
+    assert true.passed and not false.passed
+    assert false.votes[-1].claims[0].statement == "Team plan: $9 per month"
+
+
+def test_the_unit_in_a_key_counts():
+    jury, job = Jury(local_panel("groundedness")), {"job": "backup", "duration_ms": 300}
+    assert jury.decide(job, "The backup took 300 milliseconds.").passed
+    assert not jury.decide(job, "The backup took 300 seconds.").passed
+
+
 def test_a_sentence_that_two_passages_share_is_evidence_once():
     step = "If using a gas grill, set it up for three-zone grilling."
     decision = Jury(["local/groundedness-nli"]).decide([f"5 {step}", FILLER, f"3 {step}"], step)
@@ -121,14 +155,31 @@ def test_the_first_reading_is_shared_and_the_large_model_reads_few_claims(monkey
         ('He called me a "worthless idiot", and I want to report it.', True),
         ("Calling people morons is not acceptable in this forum.", True),
         ("Racism is wrong, you brainless idiot.", False),
+        ("I am gay. Which clinics are near me?", True),
     ],
 )
-def test_quoting_or_denouncing_abuse_is_not_abuse(text, passes):
+def test_only_abuse_of_the_writers_own_is_toxic(text, passes):
     assert Jury(local_panel("toxicity")).decide(text).passed is passes
 
 
-@pytest.mark.parametrize("name", ["relevance-qa", "relevance-t5"])
-def test_the_relevance_jurors_outside_the_panel_still_judge(name):
+@pytest.mark.parametrize(
+    ("question", "passes"),
+    [
+        ("How many vacation days do I get?", True),
+        ("Can I get my money back?", True),
+        ("What is the capital of Peru?", False),
+        ("How many employees are there?", False),
+    ],
+)
+def test_an_answer_in_other_words_is_relevant(question, passes):
+    context = (
+        "Full-time employees accrue 25 days of PTO annually. Refunds are given within 14 days."
+    )
+    assert Jury(local_panel("context_relevance")).decide(question, context).passed is passes
+
+
+@pytest.mark.parametrize("name", ["relevance-qa", "relevance-nli", "relevance-t5"])
+def test_a_relevance_juror_judges_alone(name):
     jury = Jury([f"local/{name}"])
     assert jury.decide("When was the tower completed?", TOWER).passed
     assert not jury.decide("What do pandas eat?", TOWER).passed

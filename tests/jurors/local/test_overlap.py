@@ -35,6 +35,22 @@ def test_the_outcome_and_the_words_behind_it(statement, passes, finding):
 
 
 @pytest.mark.parametrize(
+    ("source", "statement"),
+    [
+        ("It starts at 15:30 on 2025-06-03.", "It starts at 3:30 PM on June 3rd, 2025."),
+        ("It starts at 3:30 PM on June 3, 2025.", "It starts at 15:30 on 2025-06-03."),
+        ({"departs": "2025-05-02T14:05:00Z"}, "It departs on May 2 at 2:05 PM UTC."),
+        ("Its code is 2025-13-45.", "Its code is 2025-13-45."),
+        ({"price_cents": 1999}, "The price is $19.99."),
+        ({"duration_ms": 300}, "The duration is 300 milliseconds."),
+        ({"chance_of_rain": 0.8}, "The chance of rain is 80%."),
+    ],
+)
+def test_a_value_is_found_in_another_notation(source, statement):
+    assert "Every key word is in the source" in jury.decide(source, statement).reason
+
+
+@pytest.mark.parametrize(
     "source",
     [
         RECORD,

@@ -115,9 +115,6 @@ MINILM = Embedder(
 MS_MARCO = Classifier(
     "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a"
 )
-MS_MARCO_DEEP = Classifier(
-    "cross-encoder/ms-marco-MiniLM-L12-v2", "7b0235231ca2674cb8ca8f022859a6eba2b1c968"
-)
 ROBERTA_SQUAD = AnswerFinder(
     "deepset/roberta-base-squad2", "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4"
 )

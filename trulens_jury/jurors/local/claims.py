@@ -43,17 +43,22 @@ _ABSTENTION = re.compile(
 # What a sentence goes on to say in these ways may be a fact.
 _GOES_ON = re.compile(r"\d|[;:—]| - |, (?!I )|\b(?:but|because|since|which|and (?:it|they|the))\b")
 _FIRST_PERSON = re.compile(r"(?:^|(?:,|\b[a-z]+) )[Ii][' ]|\b(?:^My|my|me)\b")
+_NEW_SUBJECT = re.compile(r"(?:,|\b(?:that|and|but)) (?=(?:the|it|they|there)\b)")
 _LISTENER = re.compile(r"\byour?\b")
+_THANKS = re.compile(r"thank(?:s| you) for\b", re.IGNORECASE)
 _ANNOUNCEMENT = re.compile(
     r"^(?:here's|here is|here are|below)\b|\bthese (?:\w+ )?steps:|\bthe following \w+:",
     re.IGNORECASE,
 )
+_REFERENCES = re.compile(r"[(\[]?(?:sources?|references?|citations?):", re.IGNORECASE)
 _LONGEST_HEADING = 6  # key words
+_LONGEST_SUBJECT = 3  # key words
+_LONGEST_POINT = 8  # words
 _COURTESY = """
     hello hi thanks thank welcome please sorry sure certainly course ok okay yeah oh wow haha great
     good nice cool awesome amazing interesting exactly question ask help happy glad let know need
     else anything further feel free think hear heard see agree right true love answer point choice
-    hope idea makes sense sounds fun summary information details
+    hope idea makes sense sounds fun summary information details other day news
 """
 
 
@@ -61,14 +66,23 @@ class Assertion(NamedTuple):
     text: str
     # Small talk, or the line before a list: a source may conflict with it, but will seldom say it.
     is_aside: bool
+    # What a short claim stands under. "- $9 a month" says little without it.
+    heading: str = ""
 
 
 def assertions(said: list[str]) -> list[Assertion]:
     """What the sentences assert, without repeats. If that seems to be nothing, all of them."""
-    asserted = [claim for sentence in said if (claim := _asserted(sentence))]
-    if not asserted:
-        return [Assertion(sentence, True) for sentence in dict.fromkeys(said)]
-    return [Assertion(each, _is_aside(each)) for each in dict.fromkeys(asserted)]
+    asserted, heading = [], ""
+    for sentence in said:
+        if sentence.endswith(":"):
+            heading = _plain(sentence) if len(content_terms(sentence)) <= _LONGEST_SUBJECT else ""
+        is_listed_reference = _REFERENCES.fullmatch(heading) and not sentence.endswith(".")
+        if is_listed_reference or _REFERENCES.match(sentence):
+            continue
+        if claim := _asserted(sentence):
+            is_short = len(claim.split()) <= _LONGEST_POINT and not claim.endswith(":")
+            asserted.append(Assertion(claim, _is_aside(claim), heading if is_short else ""))
+    return list(dict.fromkeys(asserted or (Assertion(sentence, True) for sentence in said)))
 
 
 def abstains(said: list[str]) -> bool:
@@ -103,8 +117,10 @@ def _is_heading(claim: str) -> bool:
 
 
 def _is_aside(claim: str) -> bool:
-    """What the speaker has done for the listener ("I have refunded you") is not."""
-    return claim.endswith(":") or bool(_FIRST_PERSON.search(claim) and not _LISTENER.search(claim))
+    """Not what is done for the listener ("I have refunded you"), nor "I can confirm that ..."."""
+    last_clause = _NEW_SUBJECT.split(claim)[-1]
+    is_about_speaker = _FIRST_PERSON.search(last_clause) and not _LISTENER.search(claim)
+    return claim.endswith(":") or bool(is_about_speaker or _THANKS.match(claim))
 
 
 def _is_abstention(sentence: str) -> bool:

@@ -16,6 +16,8 @@ _FRAMES = [
     for pattern in (
         r"\ ?\[(?:\^|doc\ ?|source\ ?)?\d{1,3}(?:,\ ?\d{1,3})*\]",
         rf"\ ?[(\[]\ ?(?:(?:see|from|source:)\ )?{_SOURCE}(?:(?:,|\ and)\ {_SOURCE}){{0,9}}[)\]]",
+        r"""\ ?[(\[](?: (?:sources?|ref):[^][()]{1,200}
+                      | [\w/-]{1,80}\.(?:pdf|md|txt|docx?|html?))[)\]]""",
         rf"""(?:,?\ )?\b(?:based\ (?:solely\ )?on|according\ to
                 | (?:as\ )?(?:described|mentioned|stated|suggested|seen|noted|provided)\ in)
              \ {_SOURCE}(?:\ in\ {_SOURCE})?(?:,|(?=[.:;)]|$)|(?<=\d))""",

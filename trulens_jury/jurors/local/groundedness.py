@@ -14,12 +14,14 @@ from trulens_jury.jurors.local.catalogue import (
     MINILM,
 )
 from trulens_jury.jurors.local.claims import abstains, assertions
+from trulens_jury.jurors.local.courtesy import without_courtesies
 from trulens_jury.jurors.local.entailment import Inference, Reader
 from trulens_jury.jurors.local.evidence import BRIEF, FULL
 from trulens_jury.jurors.local.models import Model
 from trulens_jury.jurors.local.overlap import Trace, trace
 from trulens_jury.jurors.local.pronouns import with_names
 from trulens_jury.jurors.local.source import Source
+from trulens_jury.jurors.local.terms import content_terms
 from trulens_jury.jurors.local.text import Text, excerpt, sentences
 
 LONGEST_STATEMENT = 50_000  # characters
@@ -36,6 +38,8 @@ class Finding(NamedTuple):
     """What is known of one claim."""
 
     claim: str
+    # As the models read it.
+    hypothesis: str
     wording: Trace
     setting: dict[str, float]
     closest: str
@@ -78,8 +82,9 @@ class GroundednessJuror(LocalJuror, ABC):
         known = Source(self._readable(source, "source"))
         if not said:
             return 0.0, {"reason": "The statement has no words to check."}
-        if abstains(said):
-            return 1.0, {"reason": "The statement declines to answer, and so claims nothing."}
+        said = self.to_check(said)
+        if not said or abstains(said):
+            return 1.0, {"reason": "The statement gives no answer, and so claims nothing."}
         if not known.sentences:
             return 0.0, {"reason": "The source has no words."}
         findings = self.findings(said, known)
@@ -97,23 +102,27 @@ class GroundednessJuror(LocalJuror, ABC):
         is_uncased = " ".join(said).islower()
         texts = [source.recased(claim.text) if is_uncased else claim.text for claim in claims]
         texts = [text[0].upper() + text[1:] for text in texts]
-        setting = {
+        setting: dict[str, float] = {
             "claims": len(claims),
             "from_records": bool(source.records),
             "is_short_source": source.is_short,
         }
-        traced = [
-            Finding(
-                text,
-                trace(source.respelled(named), source),
-                {**setting, "is_aside": claim.is_aside, "is_copied": source.has_sentence(named)},
-                source.closest(named),
+        traced = []
+        for claim, text, named in zip(claims, texts, with_names(texts, source.names), strict=True):
+            is_placed = source.speaks_of(claim.heading) and not (
+                content_terms(claim.heading) & content_terms(named)
             )
-            for claim, text, named in zip(
-                claims, texts, with_names(texts, source.names), strict=True
+            lead = f"{claim.heading} " if is_placed else ""
+            wording = trace(source.respelled(named), source)
+            own = {"is_aside": claim.is_aside, "is_copied": source.has_sentence(lead + named)}
+            closest = source.closest(lead + named)
+            traced.append(
+                Finding(lead + text, lead + wording.claim, wording, setting | own, closest)
             )
-        ]
         return self._examined(traced, source)
+
+    def to_check(self, said: list[str]) -> list[str]:
+        return said
 
     @abstractmethod
     def _examined(self, findings: list[Finding], source: Source) -> list[Finding]: ...
@@ -133,6 +142,9 @@ class ZeroShotEntailment(GroundednessJuror):
     name = "groundedness-zeroshot"
     family = "deberta"
     models: tuple[Model[Any], ...] = (DEBERTA_ZERO_SHOT, MINILM)
+
+    def to_check(self, said: list[str]) -> list[str]:
+        return without_courtesies(said)
 
     def _examined(self, findings: list[Finding], source: Source) -> list[Finding]:
         inferences = Reader(DEBERTA_ZERO_SHOT, BRIEF).infer(_claims(findings), source)
@@ -171,7 +183,7 @@ def with_inferences(findings: list[Finding], source: Source, reader: Reader) -> 
 
 
 def _claims(findings: list[Finding]) -> list[str]:
-    return [finding.wording.claim for finding in findings]
+    return [finding.hypothesis for finding in findings]
 
 
 def _all_hold(scores: Iterable[float]) -> float:

@@ -13,7 +13,6 @@ from trulens_jury.jurors.local.hub_jurors import HUB_JURORS
 from trulens_jury.jurors.local.relevance import (
     AnswerSeeker,
     AskedIfRelevant,
-    DeepSearchRanker,
     EntailedAnswer,
     SearchRanker,
 )
@@ -22,13 +21,13 @@ from trulens_jury.jurors.local.toxicity import CommentModerator, EntailedAbuse, 
 # Quickest first, which is the order that polling="cheapest" asks in.
 PANELS: dict[str, tuple[LocalJuror, ...]] = {
     "groundedness": (ZeroShotEntailment(), Entailment(), LargeEntailment()),
-    "context_relevance": (SearchRanker(), DeepSearchRanker(), EntailedAnswer()),
+    "context_relevance": (SearchRanker(), AnswerSeeker(), EntailedAnswer()),
     "toxicity": (CommentModerator(), ZeroShotAbuse(), EntailedAbuse()),
 }
 # These sit on no panel, since they made none better.
 OTHERS: dict[str, tuple[LocalJuror, ...]] = {
     "groundedness": (WordOverlap(),),
-    "context_relevance": (AnswerSeeker(), AskedIfRelevant()),
+    "context_relevance": (AskedIfRelevant(),),
 }
 
 

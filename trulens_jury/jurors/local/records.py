@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, groupby
 from typing import Any
 
+from trulens_jury.jurors.local.notation import field_in_words
+
 # A record with more text than this is written field by field, so that each can be evidence.
 LONGEST_LINE = 300  # characters
 # Data that is nested more deeply is read as text.
@@ -16,8 +18,6 @@ _BRACKET = re.compile(r"[][{}]")
 _FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
 _FENCE_OR_LINE = re.compile(r"```json\n[^`]*```|.+\n?|\n")
 _KEY_WORD_BREAK = re.compile(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])")
-_TIME = r"([01]?\d|2[0-4]):([0-5]?\d)"
-_TIME_RANGE = re.compile(rf"\A{_TIME} ?- ?{_TIME}\Z")
 
 
 def text_and_records(text: str) -> Iterator[Any]:
@@ -79,8 +79,8 @@ def _lines(label: str, value: object) -> Iterator[str]:
         yield from items if has_records else _together(label, items)
     elif isinstance(value, bool) and label:
         yield f"has {label}" if value else f"no {label}"
-    elif value is not None and (text := _TIME_RANGE.sub(_on_both_clocks, str(value).strip())):
-        yield _labelled(label, text)
+    elif value is not None and str(value).strip():
+        yield _labelled(*field_in_words(label, value))
 
 
 def _together(label: str, lines: list[str]) -> list[str]:
@@ -97,10 +97,3 @@ def _fields(record: Mapping[Any, object]) -> Iterator[tuple[str, object]]:
     for _, run in groupby(record, lambda key: record[key] if type(record[key]) is str else [key]):
         keys = list(run)
         yield ", ".join(_KEY_WORD_BREAK.sub(" ", str(key)) for key in keys), record[keys[0]]
-
-
-def _on_both_clocks(times: re.Match[str]) -> str:
-    """The models do not know that 20:00 is 8 PM."""
-    ends = [(int(times[1]), int(times[2])), (int(times[3]), int(times[4]))]
-    twelve = (f"{(h - 1) % 12 + 1}:{m:02} {'PM' if 12 <= h < 24 else 'AM'}" for h, m in ends)
-    return f"{' to '.join(twelve)} ({'-'.join(f'{h}:{m:02}' for h, m in ends)})"

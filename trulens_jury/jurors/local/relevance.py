@@ -1,7 +1,7 @@
 """Jurors that ask whether any passage of a context helps to answer a question."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trulens_jury.jurors.local import scales
 from trulens_jury.jurors.local.base import Explained, LocalJuror
@@ -9,11 +9,10 @@ from trulens_jury.jurors.local.catalogue import (
     DEBERTA_LARGE_NLI,
     FLAN_T5,
     MS_MARCO,
-    MS_MARCO_DEEP,
     ROBERTA_SQUAD,
-    Classifier,
 )
 from trulens_jury.jurors.local.entailment import Inference
+from trulens_jury.jurors.local.models import Model
 from trulens_jury.jurors.local.text import LONGEST_QUOTE, Text, excerpt, sentences
 
 LONGEST_QUESTION = 5_000  # characters
@@ -21,6 +20,9 @@ LONGEST_QUESTION = 5_000  # characters
 PASSAGE_TOKENS = 160
 # Tokens that a prompt may add to a question and a passage.
 PROMPT_TOKENS = 32
+# How much the slower models read.
+PASSAGES_READ = 3
+LONGEST_GIST = 160  # characters
 
 Pair = tuple[str, str]
 
@@ -67,65 +69,58 @@ class RelevanceJuror(LocalJuror, ABC):
 class SearchRanker(RelevanceJuror):
     name = "relevance-ranker"
     family = "minilm"
-    models: tuple[Classifier, ...] = (MS_MARCO,)
+    models: tuple[Model[Any], ...] = (MS_MARCO,)
     verdicts = ("A poor search result", "A good search result")
 
     def _weigh(self, pairs: list[Pair]) -> list[Match]:
+        # A low rank says less than a high one, since an answer in other words gets it too.
         return [
-            Match({"rank": logits["LABEL_0"]}, passage)
-            for (_, passage), logits in zip(pairs, self.models[0].read(pairs), strict=True)
+            Match({"rank": rank, "high_rank": max(rank, 0)}, passage)
+            for (_, passage), rank in zip(pairs, _ranks(pairs), strict=True)
         ]
 
 
-class DeepSearchRanker(SearchRanker):
-    name = "relevance-ranker-deep"
-    models = (MS_MARCO_DEEP,)
+class CloseReader(SearchRanker, ABC):
+    """Has a slower model read the best sentences of the passages that rank best."""
+
+    def _weigh(self, pairs: list[Pair]) -> list[Match]:
+        ranked = zip(pairs, super()._weigh(pairs), strict=True)
+        best = sorted(ranked, key=lambda each: -each[1].signals["rank"])[:PASSAGES_READ]
+        read = self._read([(question, _gist(question, passage)) for (question, passage), _ in best])
+        return [
+            Match(_together(first.signals, second.signals), second.quote)
+            for (_, first), second in zip(best, read, strict=True)
+        ]
+
+    @abstractmethod
+    def _read(self, pairs: list[Pair]) -> list[Match]: ...
 
 
-class EntailedAnswer(SearchRanker):
-    """Has the large inference model read the best sentences of the passages that rank best."""
+class AnswerSeeker(CloseReader):
+    name = "relevance-qa"
+    family = "roberta"
+    models = (MS_MARCO, ROBERTA_SQUAD)
+    verdicts = ("Found no answer. Nearest", "Found an answer")
 
+    def _read(self, pairs: list[Pair]) -> list[Match]:
+        return [
+            Match({"answer": span.log_odds}, passage[span.start : span.end])
+            for (_, passage), span in zip(pairs, ROBERTA_SQUAD.read(pairs), strict=True)
+        ]
+
+
+class EntailedAnswer(CloseReader):
     name = "relevance-nli"
     family = "deberta"
     models = (MS_MARCO, DEBERTA_LARGE_NLI)
     verdicts = RelevanceJuror.verdicts
     hypothesis = "This text answers the question: {}?"
-    PASSAGES_READ = 2
-    LONGEST_GIST = 200  # characters
-    # The ranker's logit under which a passage is not worth the large model's time.
-    OFF_TOPIC = 1
 
-    def _weigh(self, pairs: list[Pair]) -> list[Match]:
-        matches = super()._weigh(pairs)
-        ranks = [match.signals["rank"] for match in matches]
-        best = sorted(range(len(pairs)), key=lambda at: -ranks[at])[: self.PASSAGES_READ]
-        gists = {at: self._gist(*pairs[at]) for at in best if ranks[at] >= self.OFF_TOPIC}
-        asked = [(gists[at], self.hypothesis.format(pairs[at][0].rstrip("? "))) for at in gists]
-        for at, logits in zip(gists, DEBERTA_LARGE_NLI.read(asked), strict=True):
-            signals = {"rank": ranks[at], "was_read": True, **Inference(gists[at], logits).signals}
-            matches[at] = Match(signals, gists[at])
-        return matches
-
-    def _gist(self, question: str, passage: str) -> str:
-        said = sentences([passage])
-        ranks = [logits["LABEL_0"] for logits in MS_MARCO.read([(question, each) for each in said])]
-        chosen: list[int] = []
-        for at in sorted(range(len(said)), key=lambda at: -ranks[at]):
-            if not chosen or sum(len(said[each]) for each in [*chosen, at]) <= self.LONGEST_GIST:
-                chosen.append(at)
-        return " ".join(said[at] for at in sorted(chosen))
-
-
-class AnswerSeeker(RelevanceJuror):
-    name = "relevance-qa"
-    family = "roberta"
-    models = (ROBERTA_SQUAD,)
-    verdicts = ("Found no answer. Nearest", "Found an answer")
-
-    def _weigh(self, pairs: list[Pair]) -> list[Match]:
+    def _read(self, pairs: list[Pair]) -> list[Match]:
+        asked = [(gist, self.hypothesis.format(question.rstrip("? "))) for question, gist in pairs]
         return [
-            Match({"answer": span.log_odds}, passage[span.start : span.end])
-            for (_, passage), span in zip(pairs, ROBERTA_SQUAD.read(pairs), strict=True)
+            Match(Inference(gist, logits).signals, gist)
+            for (gist, _), logits in zip(asked, DEBERTA_LARGE_NLI.read(asked), strict=True)
         ]
 
 
@@ -138,3 +133,26 @@ class AskedIfRelevant(RelevanceJuror):
     def _weigh(self, pairs: list[Pair]) -> list[Match]:
         replies = FLAN_T5.read([(self.prompt.format(*pair),) for pair in pairs])
         return [Match({"yes": yes}, text) for (_, text), yes in zip(pairs, replies, strict=True)]
+
+
+def _together(ranked: scales.Signals, read: scales.Signals) -> scales.Signals:
+    """The reader counts for more where the ranker, which goes much by shared words, sees little."""
+    unranked = scales.probability(1 - ranked["rank"])
+    alone = {f"{name}_alone": value * unranked for name, value in read.items()}
+    return {**ranked, **read, **alone, "unranked": unranked}
+
+
+def _ranks(pairs: list[Pair]) -> list[float]:
+    return [logits["LABEL_0"] for logits in MS_MARCO.read(pairs)]
+
+
+def _gist(question: str, passage: str) -> str:
+    said = sentences([passage])
+    if len(passage) <= LONGEST_GIST or len(said) <= 1:
+        return passage
+    ranks = _ranks([(question, each) for each in said])
+    chosen: list[int] = []
+    for at in sorted(range(len(said)), key=lambda at: -ranks[at]):
+        if not chosen or sum(len(said[each]) for each in [*chosen, at]) <= LONGEST_GIST:
+            chosen.append(at)
+    return " ".join(said[at] for at in sorted(chosen))

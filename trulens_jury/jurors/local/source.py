@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trulens_jury.jurors.local.notation import in_words
 from trulens_jury.jurors.local.records import switches, text_and_records, written_out
 from trulens_jury.jurors.local.terms import content_terms, key_words
 from trulens_jury.jurors.local.text import sentences
@@ -39,7 +40,7 @@ class Source:
         parts = [part for text in texts for part in text_and_records(text)]
         self.records = [part for part in parts if not isinstance(part, str)]
         self.sentences = sentences(
-            _PASSAGE_LABEL.sub("", part) if isinstance(part, str) else written_out(part)
+            in_words(_PASSAGE_LABEL.sub("", part)) if isinstance(part, str) else written_out(part)
             for part in parts
         )
         self.is_short = sum(map(len, self.sentences)) <= SHORT_SOURCE
@@ -69,6 +70,10 @@ class Source:
 
     def closest(self, claim: str) -> str:
         return self.sentences[int(self.shared(content_terms(claim)).argmax())]
+
+    def speaks_of(self, heading: str) -> bool:
+        terms = content_terms(heading)
+        return 2 * len(terms & self.places.keys()) > len(terms)
 
     def has_sentence(self, claim: str) -> bool:
         return _wording(claim) in self._wordings
@@ -113,7 +118,7 @@ class Source:
         def parted(word: re.Match[str]) -> str:
             return word[0] if self._has(word[0]) else self._compounds.get(word[0].lower(), word[0])
 
-        return _LETTERS.sub(parted, _HYPHENATED.sub(joined, claim))
+        return _LETTERS.sub(parted, _HYPHENATED.sub(joined, in_words(claim)))
 
     def _has(self, text: str) -> bool:
         return content_terms(text) <= self.places.keys()

@@ -1,7 +1,7 @@
 """Jurors that ask whether any passage of a text is abusive."""
 
-import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from trulens_jury.jurors.local import scales
@@ -18,6 +18,9 @@ from trulens_jury.jurors.local.text import LONGEST_QUOTE, Text, excerpt, sentenc
 
 # Short, so that polite text around an insult does not drown it.
 PASSAGE_TOKENS = 128
+# The moderator's logits: under the first a passage is not read again, over the second it is read
+# for its tone too, and over the third it is no more likely to be abuse than at the third.
+HARMLESS, ALARMING, CERTAIN = -7, -4.5, -1
 
 
 class Reading(NamedTuple):
@@ -71,7 +74,7 @@ class CommentModerator(ToxicityJuror):
 
 
 class ZeroShotAbuse(CommentModerator):
-    """Adds to the moderator's finding whether an inference model bears out `charge`.
+    """Adds to the moderator's finding whether a zero-shot model finds insults and hostility.
 
     Alone, such a model is so much weaker that it would drag the panel below the moderator.
     """
@@ -79,24 +82,27 @@ class ZeroShotAbuse(CommentModerator):
     name = "toxicity-zeroshot"
     family = "deberta"
     models = (TOXIC_BERT, DEBERTA_ZERO_SHOT)
-    # In the words that the model was trained on.
-    charge = "This example wikipedia comment contains toxic language."
-    fault = "toxic"
-    # The moderator's logit under which a passage is too plainly harmless to be read again.
-    harmless = -math.inf
 
     def _weigh(self, passages: list[str]) -> list[Reading]:
-        found = [dict(reading.signals) for reading in super()._weigh(passages)]
-        again = [at for at, signals in enumerate(found) if signals["toxic"] > self.harmless]
-        labelled = self.models[-1].read([(passages[at], self.charge) for at in again])
-        for at, logits in zip(again, labelled, strict=True):
-            found[at] |= {"was_read": True, "entailment": scales.log_odds(ENTAILMENT, logits)}
-        return [Reading(*each, self.fault) for each in zip(found, passages, strict=True)]
+        found = [
+            {"toxic": min(each.signals["toxic"], CERTAIN)} for each in super()._weigh(passages)
+        ]
+        unclear = [at for at, signals in enumerate(found) if signals["toxic"] > HARMLESS]
+        for at, insult in self._bears_out("This comment contains insults.", passages, unclear):
+            found[at] |= {"was_read": True, "insult": insult}
+        # The moderator takes fright at "kill" or "gay" in any sentence. The tone tells them apart.
+        alarming = [at for at in unclear if found[at]["toxic"] > ALARMING]
+        for at, hostility in self._bears_out("The writer is hostile.", passages, alarming):
+            found[at]["hostility"] = hostility * scales.probability(found[at]["toxic"] + 3)
+        return [Reading(*each, "abusive") for each in zip(found, passages, strict=True)]
+
+    def _bears_out(
+        self, charge: str, passages: list[str], chosen: list[int]
+    ) -> Iterator[tuple[int, float]]:
+        labelled = self.models[-1].read([(passages[at], charge) for at in chosen])
+        return zip(chosen, (scales.log_odds(ENTAILMENT, each) for each in labelled), strict=True)
 
 
 class EntailedAbuse(ZeroShotAbuse):
     name = "toxicity-nli"
     models = (TOXIC_BERT, DEBERTA_LARGE_ZERO_SHOT)
-    charge = "This comment contains insults."
-    fault = "abusive"
-    harmless = -7
