@@ -165,4 +165,5 @@ def fit_job(job):
 if __name__ == "__main__":
     for job in sys.argv[1:] or PANELS:
         fit_job(job)
-    scales.FILE.write_text(json.dumps(scales.WEIGHTS, indent=2) + "\n", encoding="utf-8")
+    weights = {scale: scales.WEIGHTS[scale] for scale in sorted(SIGNALS)}
+    scales.FILE.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
