@@ -15,6 +15,7 @@ def claims(statement):
     "statement",
     [
         f"Great question! {FACT} Let me know if you need anything else.",
+        f"I am happy to help. {FACT} Feel free to ask anything else.",
         f"I love towers. {FACT} Have you been there?",
         f"According to the context, {FACT}",
         f"I'm not sure, but I do know that {FACT}",
@@ -58,6 +59,8 @@ def test_a_short_claim_keeps_the_heading_that_it_stands_under(statement):
         "I'm sorry, the shop is closed.",
         "I like it because it cures cancer.",
         "I don't know why it was built in 1889.",
+        "It's free!",
+        "I am happy to refund you.",
         "No refunds are given.",
         "It is not true.",
         "Data centers use little water.",

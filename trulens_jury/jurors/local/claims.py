@@ -22,13 +22,13 @@ _LEAD_IN = re.compile(
     )\ )+""",
     re.IGNORECASE | re.VERBOSE,
 )
-# The speaker's tastes and feelings. "I have booked it" is a claim.
+# The speaker's tastes and feelings. "I have booked it" and "I am happy to book it" are claims.
 _FEELING = re.compile(
     r"""\bmy\ (?:\w+\ )?favou?rites?\b
       | ^i(?:'d|\ would|\ do|\ don't|\ do\ not)?\ (?:\w+ly\ |also\ )?
             (?:love|like|enjoy|hope|agree|wish|apologi[sz]e)\b(?!\ (?:that|how)\b)
       | ^i(?:'m|\ am)\ (?:not\ )?(?:so\ |really\ |a\ )?
-            (?:glad|sorry|sure|happy|(?:big\ |huge\ )?fan)\b
+            (?:(?:glad|happy)(?!\ to\b)|sorry|sure|(?:big\ |huge\ )?fan)\b
       | ^i(?:'ve|\ have)\ (?:never|always|heard)\b
       | ^i\ did(?:n't|\ not)\ know\ that\W*$
     """,
@@ -57,7 +57,7 @@ _LONGEST_POINT = 8  # words
 _COURTESY = """
     hello hi thanks thank welcome please sorry sure certainly course ok okay yeah oh wow haha great
     good nice cool awesome amazing interesting exactly question ask help happy glad let know need
-    else anything further feel free think hear heard see agree right true love answer point choice
+    else anything further think hear heard see agree right true love answer point choice
     hope idea makes sense sounds fun summary information details other day news
 """
 
@@ -128,7 +128,7 @@ def _is_abstention(sentence: str) -> bool:
 
 
 def _is_courtesy(sentence: str) -> bool:
-    return content_terms(sentence) <= _courtesy_terms()
+    return content_terms(sentence.lower().replace("feel free", "")) <= _courtesy_terms()
 
 
 @cache
