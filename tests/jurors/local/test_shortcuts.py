@@ -15,9 +15,12 @@ DEBERTA = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "max_rela
         *((kind, {}) for kind in ("deberta-v2", "bert", "electra", "roberta", "xlm-roberta")),
     ],
 )
-def test_shortcuts_change_no_output(kind, settings):
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-4), ("bfloat16", 0.1)])
+def test_shortcuts_change_no_output(kind, settings, dtype, tolerance):
     from trulens_jury.jurors.local.shortcuts import take_shortcuts
 
+    if dtype == "bfloat16" and not torch.cpu.get_capabilities().get("avx512_bf16"):
+        pytest.skip("models run in bfloat16 only where the processor has AVX-512 BF16")
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(
         kind,
@@ -29,7 +32,7 @@ def test_shortcuts_change_no_output(kind, settings):
         initializer_range=0.5,
         **settings,
     )
-    network = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    network = transformers.AutoModelForSequenceClassification.from_config(config, dtype=dtype)
     inputs = [
         {
             "input_ids": torch.randint(2, 50, (2, length)),
@@ -37,7 +40,8 @@ def test_shortcuts_change_no_output(kind, settings):
         }
         for length in (3, 60, 12, 2)
     ]
-    expected = [network(**each).logits for each in inputs]
-    take_shortcuts(network)
-    for each, logits in zip(inputs, expected, strict=True):
-        torch.testing.assert_close(network(**each).logits, logits, atol=1e-4, rtol=1e-4)
+    with torch.inference_mode():
+        expected = [network.eval()(**each).logits for each in inputs]
+        take_shortcuts(network)
+        found = [network(**each).logits for each in inputs]
+    torch.testing.assert_close(found, expected, atol=tolerance, rtol=tolerance)

@@ -13,13 +13,6 @@ class Classifier(Model[dict[str, float]]):
 
     auto_class = "AutoModelForSequenceClassification"
 
-    def _network(self) -> Any:
-        from trulens_jury.jurors.local.shortcuts import take_shortcuts
-
-        network = super()._network()
-        take_shortcuts(network)
-        return network
-
     def _outputs(self, tensors: dict[str, Any], encodings: list[Any]) -> list[dict[str, float]]:
         network = self._loaded.network
         return [

@@ -168,6 +168,8 @@ class Model(ABC, Generic[Output]):
         import torch
         import transformers
 
+        from trulens_jury.jurors.local.shortcuts import take_shortcuts
+
         # Three times as fast where the processor has instructions for it; far slower elsewhere.
         is_native = torch.cpu.get_capabilities().get("avx512_bf16")
         with _quietly():
@@ -178,7 +180,8 @@ class Model(ABC, Generic[Output]):
                 weights_only=True,
                 dtype=torch.bfloat16 if is_native else torch.float32,
             )
-        return network.to("cuda" if torch.cuda.is_available() else "cpu")
+        take_shortcuts(network.to("cuda" if torch.cuda.is_available() else "cpu"))
+        return network
 
 
 @contextmanager

@@ -1,31 +1,52 @@
-"""Sparing a classifier the work that cannot change its output."""
+"""Sparing a model the work that cannot change its output."""
 
 import math
 from typing import Any
 
 import torch
 
-# Their heads read the first token's last state, and no other's.
-_READ_ONE_TOKEN = {"bert", "deberta-v2", "electra", "roberta", "xlm-roberta"}
+# Their layers are built alike, and their classifiers read only the first token's last state.
+_ENCODERS = {"bert", "deberta-v2", "electra", "roberta", "xlm-roberta"}
 
 
-def take_shortcuts(classifier: Any) -> None:
-    config = classifier.config
-    if config.model_type not in _READ_ONE_TOKEN:
+def take_shortcuts(network: Any) -> None:
+    if network.config.model_type not in _ENCODERS:
         return
-    encoder = classifier.base_model.encoder
-    # Two tokens, since a lone row would go through a matrix routine that rounds differently.
-    encoder.layer[-1].attention.output.register_forward_pre_hook(
-        lambda _, states: tuple(each[:, :2] for each in states)
-    )
-    if _is_deberta_v3(config):
+    encoder = network.base_model.encoder
+    if type(network).__name__.endswith("ForSequenceClassification"):
+        # Two tokens, since a lone row would go through a matrix routine that rounds differently.
+        encoder.layer[-1].attention.output.register_forward_pre_hook(
+            lambda _, states: tuple(each[:, :2] for each in states)
+        )
+    if _is_deberta_v3(network.config):
         for layer in encoder.layer:
             layer.attention.self = _Attention(layer.attention.self, encoder.get_rel_embedding())
+    is_bfloat16_on_cpu = network.dtype == torch.bfloat16 and network.device.type == "cpu"
+    if is_bfloat16_on_cpu and torch.backends.mkldnn.is_available():
+        for name, module in list(encoder.named_modules()):
+            if isinstance(module, torch.nn.Linear):
+                encoder.set_submodule(name, _PackedLinear(module))
 
 
 def _is_deberta_v3(config: Any) -> bool:
     has_both_terms = set(getattr(config, "pos_att_type", None) or ()) == {"c2p", "p2c"}
     return has_both_terms and config.relative_attention and getattr(config, "share_att_key", False)
+
+
+class _PackedLinear(torch.nn.Module):
+    """A linear layer whose weights are laid out for the processor once, not for every batch."""
+
+    USUAL_TOKENS = 256
+
+    def __init__(self, original: torch.nn.Linear) -> None:
+        super().__init__()
+        self.bias = original.bias
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(
+            original.weight.detach(), self.USUAL_TOKENS
+        )
+
+    def forward(self, states: torch.Tensor) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(states, self.packed, self.bias, "none", [], "")
 
 
 class _Attention(torch.nn.Module):
