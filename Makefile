@@ -1,6 +1,7 @@
 # make demo [FILE=answers.csv] [JURORS="openai/gpt-4o-mini ..."]
 # make test | make lint | make benchmarks
-PYTHON ?= python3
+# The tests' `openai` extra needs fastuuid, which has no build for a later Python than this one.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --python $(BIN)/python --compile-bytecode
 
@@ -32,16 +33,15 @@ benchmarks: .venv/.dev
 	$(INSTALL) --editable ".[openai,local,dashboard,dask]" --group dev
 	touch $@
 
-# PyPI's torch for Linux brings gigabytes of CUDA. With no GPU, take a wheel that pip has at hand
-# or PyTorch's own CPU build. If neither can be had, the later install takes PyPI's.
+# PyPI's torch for Linux brings gigabytes of CUDA. With no GPU, take PyTorch's own CPU build.
+# If that cannot be had, the later install takes PyPI's.
 .venv/.base:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("This needs Python 3.10 or later. Name one: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("This needs Python 3.14 or later. Name one: make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet "uv>=0.7"
 	@if [ "$$(uname)" = Linux ] && ! command -v nvidia-smi >/dev/null; then \
 		echo "No GPU: installing torch for the CPU"; \
-		$(BIN)/pip install --quiet --no-deps --no-index torch 2>/dev/null \
-		|| $(BIN)/pip install --no-deps --retries 1 torch --index-url https://download.pytorch.org/whl/cpu \
+		$(BIN)/pip install --no-deps --retries 1 torch --index-url https://download.pytorch.org/whl/cpu \
 		|| true; \
 	fi
 	touch $@

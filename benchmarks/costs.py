@@ -195,7 +195,10 @@ def through_the_service(server):
 
     server.default, calibration = recorded, calibrate(each.votes, each.labels)
     jury = Jury(
-        list(map(juror, names, names.values())), "relevance", calibration, polling="cheapest"
+        list(map(juror, names, names.values(), strict=True)),
+        "relevance",
+        calibration,
+        polling="cheapest",
     )
     rows = [{"prompt": f"Item {at}", "response": "A passage."} for at in range(len(each.scores))]
     server.jobs.clear()

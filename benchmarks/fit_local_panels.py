@@ -126,7 +126,7 @@ def fit(table, jurors):
         return -np.average(np.log(np.where(is_high, scores, 1 - scores).clip(1e-4)), weights=share)
 
     def loss(weights):
-        each = list(map(Measured.scores, jurors, np.split(weights, ends)))
+        each = list(map(Measured.scores, jurors, np.split(weights, ends), strict=True))
         panel = np.mean(each, axis=0)
         return log_loss(panel) + OWN_LOSS * sum(map(log_loss, each)) + SHRINKAGE * weights @ weights
 
@@ -136,7 +136,7 @@ def fit(table, jurors):
     best = np.split(found.x.round(3), ends)
     for juror, weights in zip(jurors, best, strict=True):
         scales.WEIGHTS[juror.scale] = dict(zip(juror.names, weights.tolist(), strict=True))
-    return list(map(Measured.scores, jurors, best))
+    return list(map(Measured.scores, jurors, best, strict=True))
 
 
 def fit_jurors(job, table, jurors):

@@ -6,7 +6,7 @@ import random
 import re
 import time
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from email import message_from_bytes
 
 from aiohttp import web
@@ -166,8 +166,8 @@ class BatchLoopback(Loopback):
             "type": "message_batch",
             "processing_status": status,
             "request_counts": {**counts, "processing": len(job.bodies) - len(kinds)},
-            "created_at": datetime.fromtimestamp(job.at, timezone.utc).isoformat(),
-            "expires_at": datetime.fromtimestamp(job.at + 86_400, timezone.utc).isoformat(),
+            "created_at": datetime.fromtimestamp(job.at, UTC).isoformat(),
+            "expires_at": datetime.fromtimestamp(job.at + 86_400, UTC).isoformat(),
             "results_url": job.end and f"{self.url}/messages/batches/{job.id}/results",
         }
 

@@ -29,7 +29,7 @@ def vote_of(juror, said):
 def made_run(votes, *, rule=None, inputs=None, items=None, tags=None, store=None, name="made"):
     """A run with a row for each list in `votes`, from jurors a, b, c and so on."""
     jurors = [vote_of(chr(ord("a") + seat), said).juror for seat, said in enumerate(votes[0])]
-    cast = [list(map(vote_of, jurors, row)) for row in votes]
+    cast = [list(map(vote_of, jurors, row, strict=False)) for row in votes]
     kind = "verdict" if any(vote.verdict for row in cast for vote in row) else "score"
     if kind == "verdict":
         rule = verdict_rule(rule or "majority", len(jurors))

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pytest
@@ -17,7 +18,11 @@ from trulens.core.metric.metric import SkipEval
 from trulens.feedback.jury import Jury as StockJury
 
 from tests.fakes import Fake, fakes, statuses
-from trulens_jury import Juror, Jury, QuorumError
+from trulens_jury import Juror, Jury, QuorumError, evaluate
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from decimal import Decimal
 
 
 def length(prompt, response):
@@ -84,6 +89,17 @@ def test_only_finite_scores_count(bad):
     score, meta = Jury(fakes(0.8, 0.9, bad), "relevance")("q", "r")
     assert score == pytest.approx(0.85)
     assert meta["reliability.scores"] == [0.8, 0.9]
+
+
+def typed_for_a_checker(prompt: str, response: Sequence[str]) -> Decimal:
+    return len(response) / 4
+
+
+def test_a_jurors_annotations_may_name_what_only_a_type_checker_imports():
+    jury = pickle.loads(pickle.dumps(Jury([typed_for_a_checker])))
+    assert jury.as_metric()(prompt="q", response=["r"])[0] == 0.25
+    run = evaluate(jury, [{"prompt": "q", "response": ["one", "two"]}], store=None, progress=False)
+    assert list(run.decisions.score) == [0.5]
 
 
 def test_numpy_scores_become_plain_floats():

@@ -209,7 +209,7 @@ class BaseJury(ABC):
     def _assemble(self) -> None:
         everyone = [*self._jurors, *self._reserves]
         names = distinct_names(self._jurors, self._reserves)
-        judges = list(map(self._judge, everyone, names))
+        judges = list(map(self._judge, everyone, names, strict=True))
         settings = {name: self._options[name] for name in ("polling", "timeout", "max_workers")}
         self.panel = Panel(judges[: len(self._jurors)], judges[len(self._jurors) :], **settings)
         self._prepare()

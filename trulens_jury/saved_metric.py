@@ -21,6 +21,7 @@ from trulens_jury.jurors.sources import import_path
 from trulens_jury.jury_spec import JurySpec, spec_fields
 from trulens_jury.providers.variables import filled, split
 from trulens_jury.questions.method import JUDGE_SETTINGS
+from trulens_jury.questions.parameters import signature_of
 
 FORMAT = 2
 
@@ -46,7 +47,7 @@ class SavedJury(JurySpec):
             saved._function = saved._function or saved._rebuilt()
             return saved._function(*args, **kwargs)
 
-        signature = inspect.signature(self._function) if self._function else self._signature()
+        signature = signature_of(self._function) if self._function else self._signature()
         bound = [Parameter("_saved", Parameter.POSITIONAL_ONLY), *signature.parameters.values()]
         judge.__signature__ = signature.replace(parameters=bound)  # type: ignore[attr-defined]
         return MethodType(judge, self)
@@ -88,7 +89,7 @@ def saved_metric(
     if guardrail and "arguments" in guardrail:
         harmless, withheld = split(guardrail["arguments"], jury.__name__)
         guardrail = guardrail | {"arguments": harmless, "withheld": withheld}
-    parameters = inspect.signature(function).parameters.values()
+    parameters = signature_of(function).parameters.values()
     fields = {
         **spec_fields(jury),
         "guardrail": guardrail,

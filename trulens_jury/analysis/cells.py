@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trulens_jury.analysis.arrays import Floats, Ints
 
-Column: TypeAlias = "pd.Series[Any]"
+type Column = pd.Series[Any]
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
 
@@ -34,13 +34,13 @@ def columns_of(table: Any, name: str, required: Sequence[str]) -> dict[str, Colu
     return columns
 
 
-def texts(cells: "Column | pd.Index[Any]") -> list[str]:
+def texts(cells: Column | pd.Index[Any]) -> list[str]:
     """Cells as text, so that item 7 of a run is item "7" of a CSV file."""
     values = cells.to_numpy(object, na_value="").tolist()
     return [cell if type(cell) is str else _text(cell) for cell in values]
 
 
-def keys(cells: "Column | pd.Index[Any]") -> list[str]:
+def keys(cells: Column | pd.Index[Any]) -> list[str]:
     return list(map(str.strip, texts(cells)))
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from trulens_jury.analysis.cells import (
 from trulens_jury.analysis.votes import Votes
 from trulens_jury.questions.base import Question
 
-Scale: TypeAlias = tuple[float, float]
+type Scale = tuple[float, float]
 
 _HIGH_OR_LOW = {
     **dict.fromkeys(("1", "yes", "y", "true"), 1.0),
@@ -45,7 +45,7 @@ class Labels(NamedTuple):
     groups: Ints
     random: Flags
 
-    def where(self, keep: Flags) -> "Labels":
+    def where(self, keep: Flags) -> Labels:
         return Labels(self.rows[keep], self.values[keep], self.groups[keep], self.random[keep])
 
 

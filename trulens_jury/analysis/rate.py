@@ -30,7 +30,7 @@ class Estimate(NamedTuple):
 
 def estimate_rate(
     scores: Column,
-    labels: "Column | pd.DataFrame",
+    labels: Column | pd.DataFrame,
     confidence: float = 0.95,
     *,
     scale: Scale | None = None,
@@ -90,8 +90,8 @@ def _distances(residuals: Floats, truth: Floats, reach: float) -> tuple[float, f
     # The better the scores, the fewer errors the variance rests on: add two imagined ones.
     explained = 1 - np.nan_to_num(ratio(variance, truth.var()), nan=1)
     variance += 2 * max(float(explained), 0) * _error_size(truth) ** 2 / len(truth)
-    shift = reach * skew / 2
-    half = np.sqrt(reach * variance + shift**2)
+    shift = float(reach * skew / 2)
+    half = float(np.sqrt(reach * variance + shift**2))
     # Errors of a kind that the sample happened to miss.
     unseen = reach / (1 + reach)
     return max(half - shift, unseen), max(half + shift, unseen)
@@ -108,7 +108,7 @@ def _as_table(labels: Column) -> pd.DataFrame:
 
 
 def _read(
-    scores: Column, labels: "Column | pd.DataFrame", scale: Scale | None
+    scores: Column, labels: Column | pd.DataFrame, scale: Scale | None
 ) -> tuple[Floats, Floats, Floats]:
     if not isinstance(scores, pd.Series):
         raise TypeError(

@@ -74,9 +74,8 @@ class Votes:
         """1 for each positive score and 0 for each other. A tie between a pair counts half."""
         if self.orders:
             return np.asarray(np.sign((scores - 0.5).round(12)) / 2 + 0.5)
-        return np.where(
-            np.isnan(scores), np.nan, reaches(scores, self.threshold if cut is None else cut)
-        )
+        is_positive = reaches(scores, self.threshold if cut is None else cut)
+        return np.asarray(np.where(np.isnan(scores), np.nan, is_positive))
 
 
 def read_votes(

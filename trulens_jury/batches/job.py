@@ -36,9 +36,7 @@ class BatchJob:
         self._others: set[str] = set()
 
     @classmethod
-    def new(
-        cls, juror: BatchedJuror, store: BatchStore, requests: list[SavedRequest]
-    ) -> "BatchJob":
+    def new(cls, juror: BatchedJuror, store: BatchStore, requests: list[SavedRequest]) -> BatchJob:
         saved = SavedBatch(uuid.uuid4().hex[:20], juror.service_key, len(requests), time.time())
         store.save(saved, [request._replace(batch_id=saved.id) for request in requests])
         return cls(juror, store, saved)
@@ -114,7 +112,7 @@ class BatchJob:
     def _asking_vendor(self) -> Iterator[None]:
         try:
             yield
-        except (RequestError, StoreError):
+        except RequestError, StoreError:
             raise
         except Exception as error:
             raise failure_of(error, self.juror.judge.secrets()) from None

@@ -31,7 +31,7 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.1, 60.0
 _SHARE_WORTH_A_ROUND = 0.05
 _WITH_ROUNDING = 1 + 1e-9
 
-Poll = Callable[[Sequence[Job]], Generator[News, None, None]]
+Poll = Callable[[Sequence[Job]], Generator[News]]
 
 
 def batched_jurors(panel: Panel) -> dict[str, BatchedJuror]:
@@ -81,7 +81,7 @@ class Rounds:
 
     def run(
         self, poll: Poll, jobs: Sequence[Job], store: BatchStore, input_ids: Mapping[Any, str]
-    ) -> Generator[News, None, None]:
+    ) -> Generator[News]:
         """`poll` must cast its votes inside `around`. `input_ids` are by job key."""
         jurors = self._jurors.values()
         inputs = {juror.vote_key(job.case): input_ids[job.key] for job in jobs for juror in jurors}
@@ -105,7 +105,7 @@ class Rounds:
 
     def _cast_votes(
         self, poll: Poll, undecided: Undecided, queue: BatchQueue, store: BatchStore
-    ) -> Generator[News, None, None]:
+    ) -> Generator[News]:
         used: list[str] = []
 
         def note(events: News) -> None:

@@ -5,19 +5,17 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from trulens_jury.calls.clock import LOOK_SECONDS, Clock, OutOfTimeError
 from trulens_jury.calls.request import Reply, Request, Usage
 from trulens_jury.calls.threads import threads
 
-T = TypeVar("T")
-
 
 class Fetcher(Protocol):
     """What a call needs of a transport."""
 
-    def fetch(self, request: Request, call: "Call") -> Reply: ...
+    def fetch(self, request: Request, call: Call) -> Reply: ...
 
 
 class Call(ABC):
@@ -37,7 +35,7 @@ class Call(ABC):
         self._lock = threading.Lock()
 
     @abstractmethod
-    def send(self, request: Callable[[], T]) -> T:
+    def send[T](self, request: Callable[[], T]) -> T:
         """Make one request to the juror's server, within its rate limit and with retries."""
 
     def complete(self, transport: Fetcher, request: Request) -> Reply:

@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from weakref import WeakSet
 
-_living: "WeakSet[RenewedAfterFork]" = WeakSet()
+_living: WeakSet[RenewedAfterFork] = WeakSet()
 
 
 class RenewedAfterFork(ABC):

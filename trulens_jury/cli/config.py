@@ -1,17 +1,12 @@
 """A jury as a TOML file or as flags describe it."""
 
 import difflib
-import sys
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 FORMAT = 1
 
@@ -93,7 +88,7 @@ class JuryConfig(_Settings):
         return [self.calibration, self.rubrics]
 
     @model_validator(mode="after")
-    def _is_one_kind_of_jury(self) -> "JuryConfig":
+    def _is_one_kind_of_jury(self) -> JuryConfig:
         given = self.model_fields_set
         if not self.jurors and not self.local_panel:
             raise ValueError(

@@ -60,7 +60,7 @@ class Command(click.Command):
                 return super().invoke(ctx)
         except click.ClickException:
             raise
-        except (KeyboardInterrupt, click.Abort):
+        except KeyboardInterrupt, click.Abort:
             stop(Exit.INTERRUPTED, "\nInterrupted. What was saved is kept.")
         except BrokenPipeError:
             _drop_unwritten_output()

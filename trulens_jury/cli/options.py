@@ -4,11 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
 FILE_IN = click.Path(exists=True, dir_okay=False, path_type=Path)
 RUBRICS = click.Path(exists=True, path_type=Path)
@@ -42,7 +40,9 @@ def pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict
     return {name.strip(): value for name, _, value in parts}
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Decorated], Decorated]:
+def together[Decorated: Callable[..., Any]](
+    *options: Callable[[Any], Any],
+) -> Callable[[Decorated], Decorated]:
     def decorate(command: Decorated) -> Decorated:
         for option in reversed(options):
             command = option(command)

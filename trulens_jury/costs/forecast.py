@@ -42,10 +42,10 @@ class Totals(NamedTuple):
         """Caching moves this from 1, and so does a deployment that is named after another model."""
         return self.billed_dollars / self.listed_dollars if self.listed_dollars else 1.0
 
-    def plus(self, other: "Totals") -> "Totals":
+    def plus(self, other: Totals) -> Totals:
         return Totals(*(mine + its for mine, its in zip(self, other, strict=True)))
 
-    def faded(self) -> "Totals":
+    def faded(self) -> Totals:
         share = min(_VOTES_REMEMBERED / self.votes, 1) if self.votes else 1
         return Totals(*(share * each for each in self))
 
@@ -68,8 +68,8 @@ class Experience(NamedTuple):
     totals: Totals = Totals()
     peaks: Peaks = Peaks()
 
-    def plus(self, other: "Experience") -> "Experience":
-        peaks = Peaks(*map(max, self.peaks, other.peaks))
+    def plus(self, other: Experience) -> Experience:
+        peaks = Peaks(*map(max, self.peaks, other.peaks, strict=True))
         return Experience(
             self.calls_ended + other.calls_ended, self.totals.plus(other.totals), peaks
         )

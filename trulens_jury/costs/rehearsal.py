@@ -6,7 +6,7 @@ from contextlib import suppress
 from contextvars import Context
 from functools import lru_cache
 from math import inf
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -15,8 +15,6 @@ from trulens_jury.calls.clock import Clock
 from trulens_jury.calls.request import Reply, Request, schema_of, tokens_in
 from trulens_jury.jurors.judge import Judge, typical_usage
 from trulens_jury.questions.parameters import Case
-
-T = TypeVar("T")
 
 _TOKENS_AROUND_A_MESSAGE = 4
 # Parts of a JSON schema that a model is not shown.
@@ -38,10 +36,10 @@ class DryCall(Call):
     def __init__(self) -> None:
         super().__init__(Clock(inf), 60.0, None)
 
-    def send(self, request: Callable[[], T]) -> T:
+    def send[T](self, request: Callable[[], T]) -> T:
         raise RuntimeError("A dry call sends nothing.")
 
-    def run(self, function: Callable[..., T], *args: Any) -> T:
+    def run[T](self, function: Callable[..., T], *args: Any) -> T:
         # In an empty context, so that it belongs to no other call and to no recording.
         context = Context()
         context.run(current_call.set, self)

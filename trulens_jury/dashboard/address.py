@@ -4,17 +4,15 @@ A control takes its value from the address on every run, and writes it there whe
 """
 
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
-
-T = TypeVar("T")
 
 # These mean the same for any run. The rest, such as filters, belong to one.
 _OUTLAST_A_RUN = ("from", "view", "review", "scale")
 
 
-def choice(name: str, options: Collection[str], default: T) -> str | T:
+def choice[T](name: str, options: Collection[str], default: T) -> str | T:
     asked = st.query_params.get(name)
     return asked if asked is not None and asked in options else default
 

@@ -44,7 +44,7 @@ class LabelForm:
     _answers: int = 0
 
     @classmethod
-    def for_item(cls, run: JuryRun, key: str, item: Any) -> "LabelForm":
+    def for_item(cls, run: JuryRun, key: str, item: Any) -> LabelForm:
         task = run.reviewer("").open(item)
         is_swapped = random.random() < 0.5
         return cls(run, key, task, run.reviewer, run.question.label_scale, is_swapped=is_swapped)

@@ -29,7 +29,7 @@ _DEFAULT_DATABASE = "sqlite:///default.sqlite"
 class Dashboard:
     """A running dashboard. It ends with `stop`, a `with` block, or the program that started it."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", port: int) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], port: int) -> None:
         self.url = f"http://{HOST}:{port}/Jury"
         self._process = process
 
@@ -37,7 +37,7 @@ class Dashboard:
         self._process.kill()
         self._process.communicate()
 
-    def __enter__(self) -> "Dashboard":
+    def __enter__(self) -> Dashboard:
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -105,14 +105,14 @@ def shown_database(database: str) -> str:
     """A file's whole path, or a URL without its password and options."""
     try:
         url = make_url(database)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         return "that URL"
     if url.get_backend_name() == "sqlite":
         return str(Path(url.database or "").absolute())
     return url.set(query={}).render_as_string()
 
 
-def _start(process: "subprocess.Popen[bytes]", settings: dict[str, Any], log: IO[bytes]) -> None:
+def _start(process: subprocess.Popen[bytes], settings: dict[str, Any], log: IO[bytes]) -> None:
     assert process.stdin is not None
     # Through a pipe, because other users can read a command line, and a URL may hold a password.
     process.stdin.write(f"{json.dumps(settings)}\n".encode())

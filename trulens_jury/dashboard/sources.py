@@ -27,7 +27,7 @@ class Source(NamedTuple):
     question: dict[str, Any] | str | None
     open: Callable[[], JuryRun | Suite]
 
-    def asks_the_same(self, other: "Source") -> bool:
+    def asks_the_same(self, other: Source) -> bool:
         if isinstance(self.question, dict) and isinstance(other.question, dict):
             return load_question(self.question).same_as(load_question(other.question))
         return self.question == other.question

@@ -1,7 +1,7 @@
 """The decisions that a session's apps recorded, each once, kept up to date as more arrive."""
 
 import json
-from datetime import timezone
+from datetime import UTC
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -91,5 +91,5 @@ def _entry(span: Span, decision: str) -> Entry:
     recorded = from_attributes(decision, span.jury)
     if not (at := recorded.at):
         started = pd.Timestamp(span.started).to_pydatetime(warn=False)
-        at = started.astimezone(timezone.utc).isoformat(timespec="microseconds")
+        at = started.astimezone(UTC).isoformat(timespec="microseconds")
     return Entry(str(span.metric), span.app_name, span.app_version, span.record_id, at, recorded)

@@ -159,7 +159,7 @@ def strings_in(reply: str) -> list[str] | None:
     """The list of strings that the reply spells out in Python. None for anything else."""
     try:
         listed = ast.literal_eval(reply.strip())
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
         return None
     is_strings = isinstance(listed, list) and all(isinstance(each, str) for each in listed)
     return listed if is_strings else None

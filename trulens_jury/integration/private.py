@@ -11,10 +11,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from typing import Any
 
 # Where the feedback methods are.
 PROVIDER_MODULE = "trulens.feedback.llm_provider"
@@ -39,7 +36,7 @@ def warn_of_loss(feature: str, error: object) -> None:
     )
 
 
-def _unless_moved(fallback: Any, loss: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
+def _unless_moved[**P, T](fallback: Any, loss: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
     def decorate(function: Callable[P, T]) -> Callable[P, T]:
         @wraps(function)
         def guarded(*args: P.args, **kwargs: P.kwargs) -> Any:

@@ -4,14 +4,11 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from trulens_jury.replies import JudgedText, ScoreReading, read_object, read_score, without_thinking
 from trulens_jury.votes import NoVoteError
-
-M = TypeVar("M", bound=BaseModel)
 
 # Not the whole prompt, whose instructions and examples hold scores too.
 _judged_texts: ContextVar[tuple[object, ...]] = ContextVar("judged_texts", default=())
@@ -35,7 +32,7 @@ def score_in(reply: str, lowest: float, highest: float) -> ScoreReading:
     return read_score(reply, lowest, highest, _judged_texts.get())
 
 
-def instance_in(reply: str, schema: type[M]) -> M:
+def instance_in[M: BaseModel](reply: str, schema: type[M]) -> M:
     keys = [field.alias or name for name, field in schema.model_fields.items()]
     try:
         return schema.model_validate_json(json.dumps(read_object(reply, keys, _judged_texts.get())))

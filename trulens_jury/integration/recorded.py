@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -38,7 +38,7 @@ class Recorded(NamedTuple):
 def to_attributes(
     jury: dict[str, Any], wording: dict[str, Any], arguments: dict[str, Any], decision: Decision
 ) -> dict[str, str]:
-    at = datetime.now(timezone.utc).isoformat(timespec="microseconds")
+    at = datetime.now(UTC).isoformat(timespec="microseconds")
     own = {"format": FORMAT, "at": at, "arguments": arguments, "decision": decision}
     return {ATTRIBUTE: to_json(own), JURY_ATTRIBUTE: to_json({"jury": jury, "wording": wording})}
 

@@ -145,7 +145,7 @@ def _digest(value: Any) -> str | None:
     """None where a value has no faithful form in JSON: a `repr` may leave parts out."""
     try:
         text = json.dumps(value, sort_keys=True, default=_plain)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 

@@ -10,6 +10,7 @@ from trulens_jury.integration.named_model import loaded
 from trulens_jury.integration.specs import identity_of, provider_from, spec_of
 from trulens_jury.jurors.juror import Juror
 from trulens_jury.providers.variables import filled, split
+from trulens_jury.questions.parameters import signature_of
 
 
 def is_local(source: object) -> bool:
@@ -41,7 +42,7 @@ def describe_source(juror: Juror) -> dict[str, Any]:
         described["method"] = inner.__name__
     if inner is not source:
         # By name, since that is how a harmless argument is known.
-        fixed = inspect.signature(inner).bind_partial(*source.args).arguments | source.keywords
+        fixed = signature_of(inner).bind_partial(*source.args).arguments | source.keywords
         described["keywords"], withheld = split(fixed, juror.name)
         described |= {"by_position": list(fixed)[: len(source.args)], "withheld": withheld}
     return described
@@ -76,7 +77,7 @@ def import_path(value: Any) -> str:
 def imported(path: str) -> Any:
     try:
         return resolve_name(path)
-    except (ImportError, AttributeError, ValueError):
+    except ImportError, AttributeError, ValueError:
         raise ValueError(
             f"A saved jury uses {path}, which cannot be imported here. "
             "Define it at the top level of a module, or build the jury again in code."

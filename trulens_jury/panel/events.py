@@ -15,7 +15,7 @@ class Job(NamedTuple):
     # Votes already cast on this case, by juror name. Those jurors are not asked.
     known: Mapping[str, Vote]
 
-    def knowing(self, votes: Iterable[Vote]) -> "Job":
+    def knowing(self, votes: Iterable[Vote]) -> Job:
         heard = (vote for vote in votes if vote.status != "skipped")
         new = {vote.juror: replace(vote, stands_in_for=None) for vote in heard}
         return self._replace(known={**self.known, **new})

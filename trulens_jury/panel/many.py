@@ -53,7 +53,7 @@ class Poller:
         # When the oldest slow answer of this tick was asked for.
         self._served_from = inf
 
-    def ask(self, jobs: Iterable[Job], retried: Collection[str]) -> Generator[News, None, None]:
+    def ask(self, jobs: Iterable[Job], retried: Collection[str]) -> Generator[News]:
         """What has happened, at least ten times a second. Jobs are `Decided` in any order.
 
         A job that needs a vote that was put off is left undecided.
@@ -202,5 +202,5 @@ def _collecting_less_often() -> Iterator[None]:
             gc.set_threshold(*usual)
 
 
-def _deliver(inbox: "SimpleQueue[tuple[_Row, PendingVote]]", row: _Row, call: PendingVote) -> None:
+def _deliver(inbox: SimpleQueue[tuple[_Row, PendingVote]], row: _Row, call: PendingVote) -> None:
     inbox.put((row, call))

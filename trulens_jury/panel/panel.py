@@ -78,7 +78,7 @@ class Panel:
         )
         return [places.get(judge, judge) for judge in range(len(prices))]
 
-    def polled(self, polling: Polling) -> "Panel":
+    def polled(self, polling: Polling) -> Panel:
         """The same jurors, circuit breakers and all, under another polling."""
         twin = copy.copy(self)
         twin.polling = polling

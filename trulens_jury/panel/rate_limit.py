@@ -151,7 +151,7 @@ class RateLimiter(RenewedAfterFork):
         return max(self._slot + 1 / self._rate, self._held_until)
 
 
-_limiters: "WeakValueDictionary[str | int, RateLimiter]" = WeakValueDictionary()
+_limiters: WeakValueDictionary[str | int, RateLimiter] = WeakValueDictionary()
 
 
 def rate_limiter_of(provider: Any) -> RateLimiter:

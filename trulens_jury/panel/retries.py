@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from math import inf
 from time import monotonic, sleep
-from typing import Any, TypeVar
+from typing import Any
 
 from tenacity import RetryCallState, Retrying
 
@@ -16,8 +16,6 @@ from trulens_jury.calls.failures import RequestError
 from trulens_jury.panel.rate_limit import RateLimiter
 from trulens_jury.providers.errors import failure_of
 from trulens_jury.votes import INPUT_CAUSES
-
-T = TypeVar("T")
 
 ATTEMPTS = 4
 _FIRST_BACKOFF = 0.5
@@ -50,7 +48,7 @@ class LiveCall(Call):
         self.last_failure: RequestError | None = None
         self._has_sent = False
 
-    def send(self, request: Callable[[], T]) -> T:
+    def send[T](self, request: Callable[[], T]) -> T:
         assert self.limiter is not None, "Only providers send requests."
         return _Attempts(self, self.limiter, request).run()  # type: ignore[no-any-return]
 

@@ -8,10 +8,10 @@ from typing import Any
 from trulens_jury.panel.events import Decided, Job, News
 
 # Polls the jobs once. It first half-opens the circuit breakers of the jurors that are named.
-Ask = Callable[[Sequence[Job], Collection[str]], Generator[News, None, None]]
+Ask = Callable[[Sequence[Job], Collection[str]], Generator[News]]
 
 
-def with_second_tries(ask: Ask, jobs: Sequence[Job]) -> Generator[News, None, None]:
+def with_second_tries(ask: Ask, jobs: Sequence[Job]) -> Generator[News]:
     """A job that is tried again is `Decided` again. Tries go on while they win votes back."""
     losses = _Losses()
     yield from watched(ask(jobs, ()), losses.note)
@@ -26,9 +26,7 @@ def with_second_tries(ask: Ask, jobs: Sequence[Job]) -> Generator[News, None, No
             yield from watched(ask(losses.take(list(losses.rows), back), back), losses.note)
 
 
-def watched(
-    news: Generator[News, None, None], watch: Callable[[News], None]
-) -> Generator[News, None, None]:
+def watched(news: Generator[News], watch: Callable[[News], None]) -> Generator[News]:
     """`news`, shown to `watch` first. A KeyboardInterrupt that is thrown in is passed on."""
     with closing(news):
         for events in news:

@@ -2,7 +2,7 @@
 
 import json
 import re
-import sys
+import tomllib
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
@@ -13,11 +13,6 @@ from trulens_jury.providers.http import HttpResponse
 from trulens_jury.providers.keys import hide_any_key
 from trulens_jury.providers.waits import wait_asked_for
 from trulens_jury.votes import Cause, NoVoteError
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 _LONGEST_MESSAGE = 500
 _LONGEST_READ = 20 * _LONGEST_MESSAGE

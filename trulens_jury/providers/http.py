@@ -29,7 +29,7 @@ class HttpRequest(NamedTuple):
     body: bytes
 
     @classmethod
-    def of(cls, method: str, url: object, headers: Any, body: bytes) -> "HttpRequest":
+    def of(cls, method: str, url: object, headers: Any, body: bytes) -> HttpRequest:
         named = {name.lower(): value for name, value in headers.items()}
         named.pop("content-length", None)
         return cls(method, str(url), named, body)
@@ -45,7 +45,7 @@ class HttpResponse(NamedTuple):
         """None for a body that is not JSON."""
         try:
             return json.loads(self.body)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
 
 

@@ -11,13 +11,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from time import monotonic
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from trulens_jury.calls.forks import RenewedAfterFork
 from trulens_jury.calls.request import Request
 from trulens_jury.providers.http import HttpClient, HttpRequest, RequestBuilt, current_exchange
-
-T = TypeVar("T")
 
 # How long a template serves, and so how soon a new key takes effect in a busy process.
 _FRESH_SECONDS = 5.0
@@ -62,7 +60,9 @@ class Templates(RenewedAfterFork):
         self._bursts: dict[Hashable, _Burst] = {}
         self._lock = threading.Lock()
 
-    def send(self, request: Request, library: Callable[[Request], T], http: HttpClient) -> T | None:
+    def send[T](
+        self, request: Request, library: Callable[[Request], T], http: HttpClient
+    ) -> T | None:
         """What `library` returns, or None where we sent the request ourselves."""
         texts: list[Any] = [message.get("content") for message in request.messages]
         # Libraries put placeholders in empty messages.

@@ -54,7 +54,7 @@ def points_in(result: Any, points: Sequence[str]) -> dict[str, PointReading]:
 def _checked(score: Any) -> float:
     try:
         number = float(score)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise NoVoteError(f"the score {score!r:.80} is not a number") from None
     if number == NO_SCORE:
         raise NoVoteError("-1.0 is out of range: it is TruLens's value for no score")

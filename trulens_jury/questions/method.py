@@ -68,7 +68,7 @@ class Method(Question):
             if name not in JUDGE_SETTINGS and name != "criteria" and value is not None
         }
 
-    def _shares_topic(self, other: "Method") -> bool:
+    def _shares_topic(self, other: Method) -> bool:
         # A panel of functions that gains or loses a juror can still be compared with itself.
         shares_a_function = not set(self.functions).isdisjoint(other.functions)
         # `criteria` that one side does not fix may be passed with each call.

@@ -1,6 +1,7 @@
 """One signature for a whole panel, and each juror's share of the arguments."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Collection, Sequence, Set
 from functools import partial
 from inspect import Parameter, Signature
@@ -27,11 +28,16 @@ class Case(NamedTuple):
     positions: tuple[str, ...] = ()
 
 
+def signature_of(function: Callable[..., Any]) -> Signature:
+    """Even if an annotation names something that is imported only for type checking."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
 class Parameters:
     """What one callable accepts."""
 
     def __init__(self, function: Callable[..., Any] | Signature) -> None:
-        self.signature = inspect.signature(function) if callable(function) else function
+        self.signature = signature_of(function) if callable(function) else function
         parameters = self.signature.parameters.values()
         self.named = {p.name: p for p in parameters if p.kind not in _VARIADIC}
         self.positions = tuple(p.name for p in parameters if p.kind in _POSITIONAL)

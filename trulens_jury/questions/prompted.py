@@ -84,7 +84,7 @@ class PromptedQuestion(Question):
         """How much of a whole vote's price is due, as `put_to` left the question."""
         return 1
 
-    def put_to(self, juror: str, aggregation: Aggregation, polling: str) -> "PromptedQuestion":
+    def put_to(self, juror: str, aggregation: Aggregation, polling: str) -> PromptedQuestion:
         """The question as one juror is asked it."""
         return self
 

@@ -3,17 +3,12 @@
 import difflib
 import os
 import re
-import sys
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 DEFAULT_CATEGORY = "general"
 _BUILT_IN = Path(__file__).with_name("rubric_files")
@@ -47,7 +42,7 @@ class Rubric:
         return "\n\n".join(f"{label}: {part}" for label, part in parts.items() if part)
 
     @classmethod
-    def from_text(cls, text: str) -> "Rubric":
+    def from_text(cls, text: str) -> Rubric:
         """A rubric whose `text` is this."""
         parts = re.fullmatch(
             r"Category: (.*?)(?:\n\nSafe: (.*?))?(?:\n\nUnsafe: (.*?))?"

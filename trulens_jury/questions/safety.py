@@ -77,7 +77,7 @@ class Safety(VotedQuestion):
         }
 
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "Safety":
+    def from_dict(cls, saved: Mapping[str, Any]) -> Safety:
         own = {each["name"]: Rubric(**each) for each in saved.get("rubrics", ())}
         return cls(**{**saved, "rubrics": load_rubrics(own)})
 

@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from trulens_jury.replies import phrases
 from trulens_jury.replies.judged import JudgedText
@@ -21,8 +21,6 @@ from trulens_jury.replies.text import plain, unwrapped
 from trulens_jury.replies.thinking import last_closing_tag, without_thinking
 from trulens_jury.replies.values import by_name, reasoning_of
 from trulens_jury.votes import NoVoteError
-
-Value = TypeVar("Value")
 
 _ANSWER_KEYS = ("confidence", "met")
 _LOOK_BACK = 80
@@ -96,7 +94,7 @@ class ParsedReply:
             raise NoVoteError(f"the reply gives an answer over {_MOST_STATEMENTS} times")
         return [each for each in statements if each and not each.is_quotation]
 
-    def agreed(
+    def agreed[Value](
         self, name: str, statements: Sequence[Statement], check: Callable[[Any], Value]
     ) -> Value:
         """The one value that the statements give, if any of them is trusted."""

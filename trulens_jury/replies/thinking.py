@@ -40,5 +40,5 @@ def last_closing_tag(text: str) -> int:
 def _is_json(text: str) -> bool:
     try:
         return isinstance(json.loads(text, strict=False), dict)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from trulens_jury.runs.run import JuryRun
 
 # Whether each row of `run.decisions` is picked.
-Picked: TypeAlias = NDArray[np.bool_]
+type Picked = NDArray[np.bool_]
 
 JURORS_SPLIT = "Jurors split"
 # A tag with more values than this is for searching, not for a list.

@@ -81,7 +81,7 @@ def plot_run(run: JuryRun) -> go.Figure:
     return figure.update_yaxes(named_rows(["The jury", *seats]))
 
 
-def _said(rows: pd.DataFrame, bands: outcomes.Bands, prefix: str = "") -> "pd.Series[Any]":
+def _said(rows: pd.DataFrame, bands: outcomes.Bands, prefix: str = "") -> pd.Series[Any]:
     """Each row's verdict or range of scores; where it has no score, its status."""
     scores, verdicts = rows[f"{prefix}score"], rows[f"{prefix}verdict"]
     said = verdicts.where(verdicts.notna(), bands.of(scores))

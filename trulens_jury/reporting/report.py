@@ -6,7 +6,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -56,7 +56,7 @@ def report_parts(judged: JuryRun | Suite) -> Iterator[str]:
     first_page = next(pages)
     return TEMPLATES.get_template("report.html").generate(
         name=one_line(judged.name),
-        written=f"{datetime.now(timezone.utc):%Y-%m-%d %H:%M}",
+        written=f"{datetime.now(UTC):%Y-%m-%d %H:%M}",
         version=version("trulens-jury"),
         sections=_suite_sections(judged) if isinstance(judged, Suite) else _sections(judged),
         filters=_filters(runs, decisions),

@@ -1,6 +1,6 @@
 """What the dashboard page, the report and notebooks have in common: runs of HTML and figures."""
 
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 from markupsafe import Markup
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from trulens_jury.runs.run import JuryRun
     from trulens_jury.runs.suite import Suite
 
-Block: TypeAlias = "Markup | go.Figure"
+type Block = Markup | go.Figure
 
 _MOST_CATEGORIES = 50
 # With fewer, a κ and its interval look exact and mean nothing.

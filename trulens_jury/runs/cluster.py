@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Collection, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from functools import partial
+from itertools import batched
 from typing import NamedTuple
 
 from trulens_jury.base_jury import BaseJury
@@ -16,7 +17,6 @@ from trulens_jury.panel.events import Job, News, Undecided
 from trulens_jury.panel.health import PanelDownError
 from trulens_jury.panel.many import Poller
 from trulens_jury.portable import Portable
-from trulens_jury.store.statements import batched
 
 # A worker that dies takes its tasks' votes with it.
 _ROWS_A_TASK = 32
@@ -55,7 +55,7 @@ class Cluster:
         self._rows_at_once = concurrency and concurrency // self._tasks
         self._jury = jury.portable(processes)
 
-    def ask(self, jobs: Sequence[Job], retried: Collection[str]) -> Generator[News, None, None]:
+    def ask(self, jobs: Sequence[Job], retried: Collection[str]) -> Generator[News]:
         """Like a `Poller`'s. After a task fails, those under way are heard out before it raises."""
         size = min(_ROWS_A_TASK, max(math.ceil(len(jobs) / self._tasks), 1))
         waiting = deque(batched(jobs, size))
@@ -79,7 +79,7 @@ class Cluster:
                     if failure or (undecided.jobs and ended.has_whole_cap):
                         waiting.clear()
                     elif undecided.jobs:
-                        waiting.appendleft(undecided.jobs)
+                        waiting.appendleft(tuple(undecided.jobs))
                         is_cap_near = True
                     at_once = 1 if is_cap_near else self._tasks
                     yield result.events

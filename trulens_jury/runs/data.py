@@ -174,7 +174,7 @@ class RowReader:
             return found
         try:
             return _as_type(cell, self._types[name])
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             meant = "true or false" if self._types[name] is bool else "a number"
             raise _FlawError(f"is not {meant}") from None
 

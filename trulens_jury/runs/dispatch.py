@@ -61,7 +61,7 @@ class Dispatcher:
 
     def news(
         self, jobs: Sequence[Job], store: Store | None, save_inputs: Callable[[], Mapping[Any, str]]
-    ) -> Generator[News, None, None]:
+    ) -> Generator[News]:
         """Raises `BudgetError`, after the last news, if the cap has left a job undecided."""
         recall_usage(store, self._meter.forecasts.values())
         try:
@@ -73,7 +73,7 @@ class Dispatcher:
         finally:
             remember_usage(store, self._meter.forecasts.values())
 
-    def _poll_within_cap(self, jobs: Sequence[Job]) -> Generator[News, None, None]:
+    def _poll_within_cap(self, jobs: Sequence[Job]) -> Generator[News]:
         if self._meter.budget is None:
             yield from self._poll(jobs)
             return
@@ -82,7 +82,7 @@ class Dispatcher:
         if undecided.jobs:
             raise self._meter.budget.error()
 
-    def _poll(self, jobs: Sequence[Job]) -> Generator[News, None, None]:
+    def _poll(self, jobs: Sequence[Job]) -> Generator[News]:
         if self._cluster:
             return with_second_tries(self._cluster.ask, jobs)
         around = (self._rounds or self._meter).around
@@ -91,7 +91,7 @@ class Dispatcher:
 
     def _ask(
         self, poller: Poller, jobs: Sequence[Job], retried: Collection[str]
-    ) -> Generator[News, None, None]:
+    ) -> Generator[News]:
         return poller.ask(self._meter.until_stopped(jobs), retried)
 
     @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, nullcontext
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypedDict, overload
+from typing import Any, TypedDict, Unpack, overload
 
 from trulens_jury.base_jury import BaseJury
 from trulens_jury.costs.budget import Budget, BudgetError, budget_of
@@ -19,9 +19,6 @@ from trulens_jury.runs.recorder import RunRecorder
 from trulens_jury.runs.run import JuryRun
 from trulens_jury.runs.suite import Suite
 from trulens_jury.store.store import DEFAULT_STORE, Location, SavedRun, SavedSuite, Store, runs_in
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 logger = logging.getLogger(__name__)
 
@@ -41,11 +38,11 @@ class _Options(TypedDict, total=False):
 
 
 @overload
-def evaluate(jury: BaseJury, data: Data, **options: "Unpack[_Options]") -> JuryRun: ...
+def evaluate(jury: BaseJury, data: Data, **options: Unpack[_Options]) -> JuryRun: ...
 
 
 @overload
-def evaluate(jury: Mapping[str, BaseJury], data: Data, **options: "Unpack[_Options]") -> Suite: ...
+def evaluate(jury: Mapping[str, BaseJury], data: Data, **options: Unpack[_Options]) -> Suite: ...
 
 
 def evaluate(
@@ -104,7 +101,7 @@ def evaluate(
         total = sum(each.header.size for each in prepared.values())
         with closing(Progress(total, "decisions" if is_suite else "rows", shown=progress)) as bar:
             try:
-                follow(list(map(RunUnderWay, recorders, dispatchers)), bar)
+                follow(list(map(RunUnderWay, recorders, dispatchers, strict=True)), bar)
             except BudgetError as stop:
                 if store is None:
                     stop.next_step = "With no store, its votes are lost. Pass one to keep them."

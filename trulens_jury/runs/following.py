@@ -63,9 +63,7 @@ def _follow_one(run: RunUnderWay, after_news: Callable[[], None]) -> None:
                         _hear_out(news, interrupt, recorder)
 
 
-def _hear_out(
-    news: Generator[News, None, None], interrupt: KeyboardInterrupt, recorder: RunRecorder
-) -> None:
+def _hear_out(news: Generator[News], interrupt: KeyboardInterrupt, recorder: RunRecorder) -> None:
     """`news` gives the votes that are on their way, and then raises `interrupt` again."""
     recorder.record(news.throw(interrupt))
     for events in news:

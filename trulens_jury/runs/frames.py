@@ -136,12 +136,12 @@ def with_overrides(decisions: pd.DataFrame, said: Mapping[int, Labelled | None])
     return final
 
 
-def items_column(items: Iterable[Item]) -> "pd.Series[Any]":
+def items_column(items: Iterable[Item]) -> pd.Series[Any]:
     column = objects(items)
     return column if any(isinstance(item, str) for item in column) else column.infer_objects()
 
 
-def objects(values: Iterable[object]) -> "pd.Series[Any]":
+def objects(values: Iterable[object]) -> pd.Series[Any]:
     return pd.Series(list(values), dtype=object)
 
 
@@ -149,18 +149,18 @@ def tag_names(rows: Sequence[Row]) -> list[str]:
     return list(rows[0].tags) if rows else []
 
 
-def tag_columns(rows: Sequence[Row], names: Iterable[str]) -> "dict[str, pd.Series[Any]]":
+def tag_columns(rows: Sequence[Row], names: Iterable[str]) -> dict[str, pd.Series[Any]]:
     return {name: objects(row.tags.get(name) for row in rows) for name in names}
 
 
-def _fields(records: Sequence[object], dtypes: Mapping[str, str]) -> "dict[str, pd.Series[Any]]":
+def _fields(records: Sequence[object], dtypes: Mapping[str, str]) -> dict[str, pd.Series[Any]]:
     return {
         name: pd.Series(list(map(attrgetter(name), records)), dtype=dtype)
         for name, dtype in dtypes.items()
     }
 
 
-def _passage_numbers(rows: Sequence[Row]) -> "dict[str, pd.Series[Any]]":
+def _passage_numbers(rows: Sequence[Row]) -> dict[str, pd.Series[Any]]:
     if not any(row.passages for row in rows):
         return {}
     numbers = [

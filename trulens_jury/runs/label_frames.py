@@ -69,6 +69,6 @@ def disagreements_frame(
     return table.set_axis(jury["position"].to_numpy())[differs.to_numpy()]
 
 
-def _ratings(labels: Sequence[Label]) -> "dict[str, pd.Series[Any]]":
+def _ratings(labels: Sequence[Label]) -> dict[str, pd.Series[Any]]:
     ratings = pd.Series([label.rating for label in labels], dtype=float)
     return {"rating": ratings} if ratings.notna().any() else {}

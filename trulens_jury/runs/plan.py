@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
+from itertools import batched
 from typing import Any
 
 from trulens_jury.base_jury import BaseJury
@@ -17,7 +18,6 @@ from trulens_jury.runs.data import Data
 from trulens_jury.runs.prepared import PreparedRows
 from trulens_jury.runs.prepared_suite import prepared_suite
 from trulens_jury.runs.usage import recall_usage
-from trulens_jury.store.statements import batched
 from trulens_jury.store.store import DEFAULT_STORE, Location, Store
 
 # Of more cases than these, the longest are each played through, and the rest by a sample.

@@ -29,7 +29,7 @@ class RecordedRun:
     def open(self) -> JuryRun:
         """The same object, until new decisions arrive."""
         now, (before, earlier) = self.rows, self._opened or ([], None)
-        has_only_grown = len(before) <= len(now) and all(map(is_, before, now))
+        has_only_grown = len(before) <= len(now) and all(map(is_, before, now, strict=False))
         if earlier is not None and has_only_grown and len(before) == len(now):
             return earlier
         rows = [each.row for each in now]

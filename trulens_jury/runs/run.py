@@ -61,7 +61,7 @@ class JuryRun(ReviewedRows, Displayed):
         self._receipt = receipt
 
     @classmethod
-    def load(cls, store: Location = DEFAULT_STORE, name: str | int | None = None) -> "JuryRun":
+    def load(cls, store: Location = DEFAULT_STORE, name: str | int | None = None) -> JuryRun:
         """The latest run in `store`, the latest of that `name`, or the run with that id."""
         with Store(store) as opened:
             found = opened.find(name)
@@ -72,7 +72,7 @@ class JuryRun(ReviewedRows, Displayed):
             return cls.from_saved(opened, found)
 
     @classmethod
-    def from_saved(cls, store: Store, saved: SavedRun) -> "JuryRun":
+    def from_saved(cls, store: Store, saved: SavedRun) -> JuryRun:
         rows = store.rows(saved.id)
         known: dict[str, Any] = {"name": saved.name, "run_id": saved.id, "receipt": saved.receipt}
         return cls(saved.header, rows, ReviewStore(rows, store), **known)
@@ -86,7 +86,7 @@ class JuryRun(ReviewedRows, Displayed):
         store: Location | None = DEFAULT_STORE,
         app_name: str | None = None,
         app_version: str | None = None,
-    ) -> "JuryRun":
+    ) -> JuryRun:
         """The decisions that TruLens apps recorded for `metric`, a `Metric` or its name.
 
         `store` keeps the overrides and audit draws, and is not created before the first of them.
@@ -98,7 +98,7 @@ class JuryRun(ReviewedRows, Displayed):
         reviews = ReviewStore(rows, None if store is None else Store(store))
         return cls(header, rows, reviews, name=name)
 
-    def take_tables_from(self, earlier: "JuryRun") -> None:
+    def take_tables_from(self, earlier: JuryRun) -> None:
         """Where this run is `earlier` with more rows, make only the new part of each table."""
         rows = self._rows[len(earlier) :]
         added = JuryRun(self._header, rows, self._reviews, name=self.name)
@@ -133,7 +133,7 @@ class JuryRun(ReviewedRows, Displayed):
         threshold: float | None = None,
         quorum: int | None = None,
         min_confidence: float | None = None,
-    ) -> "JuryRun":
+    ) -> JuryRun:
         """This run under another aggregation or voting method. It makes no call."""
         if "panels" in self.jury:
             raise ValueError("Several panels made these decisions. Revote one app_version's.")
@@ -147,13 +147,13 @@ class JuryRun(ReviewedRows, Displayed):
         header, rows = revoted(self._header, self.question, self._rows, rule, options)
         return JuryRun(header, rows, self._reviews, name=f"{self.name} ({header.rule_name})")
 
-    def compare(self, other: "JuryRun") -> Comparison:
+    def compare(self, other: JuryRun) -> Comparison:
         """What moved from this run to `other`, and whether it is more than noise."""
         if not isinstance(other, JuryRun):
             raise TypeError(f"Cannot compare with {other!r}. Pass a JuryRun: see JuryRun.load.")
         return compared(self._compared, other._compared)
 
-    def check(self, pass_rate: float | None = None, baseline: "JuryRun | None" = None) -> None:
+    def check(self, pass_rate: float | None = None, baseline: JuryRun | None = None) -> None:
         """Raise an AssertionError that shows the worst items, unless this run is good enough.
 
         It must have no failed or unjudged row, reach `pass_rate`, and not fall below `baseline`

@@ -35,7 +35,7 @@ class Suite(Displayed, Mapping[str, JuryRun]):
         self.complete = all(run.complete for run in runs.values())
 
     @classmethod
-    def load(cls, store: Location = DEFAULT_STORE, name: str | int | None = None) -> "Suite":
+    def load(cls, store: Location = DEFAULT_STORE, name: str | int | None = None) -> Suite:
         """The latest suite in `store`, the latest of that `name`, or the suite with that id."""
         if name is None:
             with Store(store) as opened:
@@ -93,24 +93,24 @@ class Suite(Displayed, Mapping[str, JuryRun]):
             "runs": runs,
         }
 
-    def compare(self, other: "Suite") -> dict[str, Comparison]:
+    def compare(self, other: Suite) -> dict[str, Comparison]:
         """What moved from this suite to `other`, for each jury that both have."""
         return {name: self[name].compare(other[name]) for name in self.shared_with(other)}
 
-    def shared_with(self, other: "Suite") -> list[str]:
+    def shared_with(self, other: Suite) -> list[str]:
         if not isinstance(other, Suite):
             raise TypeError(f"Cannot compare a suite with {other!r}. Pass a Suite: see Suite.load.")
         if not (names := [name for name in self if name in other]):
             raise ValueError(f"{self.name!r} and {other.name!r} have no jury's name in common.")
         return names
 
-    def check(self, pass_rate: PassRates = None, baseline: "Suite | None" = None) -> None:
+    def check(self, pass_rate: PassRates = None, baseline: Suite | None = None) -> None:
         """`JuryRun.check`, for every jury. `pass_rate` is one for all, or a dict by jury."""
         __tracebackhide__ = True  # For pytest, which then shows the user's own line.
         if found := self.faults(pass_rate, baseline):
             raise AssertionError("\n\n".join(found))
 
-    def faults(self, pass_rate: PassRates = None, baseline: "Suite | None" = None) -> list[str]:
+    def faults(self, pass_rate: PassRates = None, baseline: Suite | None = None) -> list[str]:
         """What `check` would say, as a paragraph for each fault."""
         rates = pass_rate if isinstance(pass_rate, Mapping) else dict.fromkeys(self, pass_rate)
         if unknown := [name for name in rates if name not in self]:

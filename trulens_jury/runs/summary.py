@@ -45,11 +45,11 @@ def cost_figures(decisions: pd.DataFrame, votes: pd.DataFrame) -> dict[str, Any]
     }
 
 
-def known_total(costs: "pd.Series[float]") -> float | None:
+def known_total(costs: pd.Series[float]) -> float | None:
     return float(costs.sum()) if costs.notna().any() else None
 
 
-def _counts(column: "pd.Series[Any]", *values: str) -> dict[str, int]:
+def _counts(column: pd.Series[Any], *values: str) -> dict[str, int]:
     return {value: int((column == value).sum()) for value in values}
 
 

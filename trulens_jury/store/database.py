@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from sqlalchemy import URL, Connection, Executable, create_engine, event, func, inspect, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -19,8 +19,6 @@ from trulens_jury.rules.reason import one_line
 from trulens_jury.store.errors import NotAStoreError, StoreError
 from trulens_jury.store.location import Location, url_of
 from trulens_jury.store.tables import REVISIONS, VERSION
-
-Opened = TypeVar("Opened", bound="Database")
 
 REMOVAL = "removal"
 
@@ -46,7 +44,7 @@ class Database:
         self._copy: TemporaryDirectory[str] | None = None
         self._connect_to(url)
 
-    def __enter__(self: Opened) -> Opened:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:

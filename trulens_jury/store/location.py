@@ -27,7 +27,7 @@ def url_of(location: Location) -> URL:
     )
     try:
         url = make_url(location if isinstance(location, URL) else str(location))
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise unreadable from None
     if "@" in f"{url.host}{url.database}" and url.password:
         raise unreadable

@@ -1,20 +1,14 @@
 """Reading, writing and deleting many records with few statements."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Iterator
+from itertools import batched, chain
+from typing import Any
 
 from sqlalchemy import Column, Connection, Select, Table, bindparam, delete
-
-T = TypeVar("T")
 
 # SQLite before 3.32 takes 999 parameters in a statement, and PostgreSQL takes 1 GB.
 _PARAMETERS_A_STATEMENT = 960
 _BYTES_A_STATEMENT = 2**26
-
-
-def batched(things: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (things[start : start + size] for start in range(0, len(things), size))
 
 
 def put(

@@ -71,6 +71,6 @@ def between(first: Candidate, second: Candidate, share: float) -> Candidate:
     def mixed(one: Floats, other: Floats) -> Floats:
         return (1 - share) * one + share * other
 
-    heights = list(map(mixed, first.heights, second.heights))
+    heights = list(map(mixed, first.heights, second.heights, strict=True))
     evidence = logsumexp([first.evidence, second.evidence], b=[1 - share, share])
     return Candidate(mixed(first.log_odds, second.log_odds), heights, evidence)

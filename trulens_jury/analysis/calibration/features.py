@@ -36,7 +36,7 @@ def features_of(scores: Floats, knots: Sequence[Floats], heights: Sequence[Float
 
 
 def through(scores: Floats, knots: Sequence[Floats], heights: Sequence[Floats]) -> Floats:
-    return np.column_stack(list(map(np.interp, scores.T, knots, heights)))
+    return np.column_stack(list(map(np.interp, scores.T, knots, heights, strict=True)))
 
 
 def _completed(raw: Floats) -> tuple[Floats, Floats]:

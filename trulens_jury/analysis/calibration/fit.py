@@ -24,7 +24,7 @@ class Fit(NamedTuple):
     plainness: float
 
     def log_odds(self, values: Floats) -> Floats:
-        return self.intercept + values[:, self.columns] @ self.weights
+        return np.asarray(self.intercept + values[:, self.columns] @ self.weights)
 
     def scores(self, values: Floats) -> Floats:
         return expected(self.log_odds(values), self.link)
@@ -32,9 +32,9 @@ class Fit(NamedTuple):
     @property
     def shared(self) -> Floats:
         """The covariance of each feature with the log-odds."""
-        return self.features.covariance[:, self.columns] @ self.weights
+        return np.asarray(self.features.covariance[:, self.columns] @ self.weights)
 
-    def narrowed(self, columns: Sequence[int]) -> "Fit":
+    def narrowed(self, columns: Sequence[int]) -> Fit:
         """The nearest fit that hears only `columns`."""
         kept, shared = list(columns), self.shared
         weights = np.linalg.solve(self.features.covariance[np.ix_(kept, kept)], shared[kept])
@@ -44,7 +44,7 @@ class Fit(NamedTuple):
             columns=kept, weights=scale * weights, intercept=scale * self.intercept
         )
 
-    def pruned(self, given: Sequence[int], negligible: float) -> "Fit":
+    def pruned(self, given: Sequence[int], negligible: float) -> Fit:
         """Without jurors who together add a `negligible` share of the variance. `given` stays."""
         kept, shared = [each for each in self.columns if each not in given], self.shared
         allowance = negligible * (1 - self.plainness) * shared[self.columns] @ self.weights

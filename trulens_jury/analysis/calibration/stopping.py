@@ -41,7 +41,9 @@ class Plans(NamedTuple):
     cost_errors: Floats
 
     def stops(self, thrift: int) -> tuple[Stop, ...]:
-        return tuple(map(Stop, self.below[thrift].tolist(), self.above[thrift].tolist()))
+        return tuple(
+            map(Stop, self.below[thrift].tolist(), self.above[thrift].tolist(), strict=True)
+        )
 
 
 class Planner:

@@ -3,12 +3,9 @@
 from collections.abc import Callable, Sequence, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from trulens_jury.calls.forks import RenewedAfterFork
-
-Input = TypeVar("Input", bound=Sized)
-Output = TypeVar("Output")
 
 # A larger batch is no faster on a CPU, and keeps other callers waiting.
 BATCH_TOKENS = 2048
@@ -26,7 +23,7 @@ class _ModelThread(RenewedAfterFork):
         self.waiting: list[_Request[Any, Any]] = []
 
 
-class _Request(Generic[Input, Output]):
+class _Request[Input: Sized, Output]:
     def __init__(
         self,
         run_batch: Callable[[list[Input]], Sequence[Output]],
@@ -52,11 +49,11 @@ class _Request(Generic[Input, Output]):
 _thread = _ModelThread()
 
 
-def on_model_thread(work: Callable[[], Output]) -> Output:
+def on_model_thread[Output](work: Callable[[], Output]) -> Output:
     return _thread.executor.submit(work).result()
 
 
-def run_batched(
+def run_batched[Input: Sized, Output](
     run_batch: Callable[[list[Input]], Sequence[Output]],
     inputs: Sequence[Input],
 ) -> list[Output]:
@@ -78,7 +75,7 @@ def run_batched(
     return request.result.result()
 
 
-def _take_turn(first: _Request[Input, Output]) -> None:
+def _take_turn[Input: Sized, Output](first: _Request[Input, Output]) -> None:
     others = [
         request
         for request in _thread.waiting.copy()
@@ -96,7 +93,9 @@ def _take_turn(first: _Request[Input, Output]) -> None:
                 first.result.set_exception(error)
 
 
-def _run_one_batch(first: _Request[Input, Output], others: list[_Request[Input, Output]]) -> None:
+def _run_one_batch[Input: Sized, Output](
+    first: _Request[Input, Output], others: list[_Request[Input, Output]]
+) -> None:
     length = next(iter(first.unanswered))
     alike = (
         (request, position)

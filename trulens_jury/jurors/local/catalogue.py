@@ -56,7 +56,7 @@ class AnswerFinder(Model[Span]):
     def _outputs(self, tensors: dict[str, Any], encodings: list[Any]) -> list[Span]:
         logits = self._loaded.network(**tensors)
         starts, ends = logits.start_logits.float(), logits.end_logits.float()
-        return list(map(self._best, starts, ends, encodings))
+        return list(map(self._best, starts, ends, encodings, strict=True))
 
     def _best(self, starts: Any, ends: Any, encoding: Any) -> Span:
         passage = [at for at, text in enumerate(encoding.sequence_ids) if text == 1]

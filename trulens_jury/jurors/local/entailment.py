@@ -54,7 +54,9 @@ class Reader(NamedTuple):
 
     def infer(self, claims: list[str], source: Source) -> list[Inference]:
         """Evidence that is too long for the model is read in parts, and the best part counts."""
-        parts = list(map(self._parts, find_evidence(claims, source, self.extent), claims))
+        parts = list(
+            map(self._parts, find_evidence(claims, source, self.extent), claims, strict=True)
+        )
         pairs = [(part, claim) for each, claim in zip(parts, claims, strict=True) for part in each]
         labelled = (
             {self.renamed.get(label, label): logit for label, logit in logits.items()}

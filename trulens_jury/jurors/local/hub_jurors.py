@@ -99,7 +99,9 @@ class HubRanker(HubJuror, RelevanceJuror):
     usual_label = r"relevant|entail\w*"
 
     def _weigh(self, pairs: list[Pair]) -> list[Match]:
-        return list(map(Match, self._log_odds(pairs), (passage for _, passage in pairs)))
+        return list(
+            map(Match, self._log_odds(pairs), (passage for _, passage in pairs), strict=True)
+        )
 
 
 class HubModerator(HubJuror, ToxicityJuror):

@@ -5,14 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from logging import ERROR
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 from cachetools import LRUCache
 
 from trulens_jury.calls.clock import off_the_clock
 from trulens_jury.jurors.local.batcher import on_model_thread, run_batched
-
-Output = TypeVar("Output")
 
 # Inputs are padded to a multiple of this many tokens. Many then have one length and can share a
 # batch, and no input's padding, which moves the rounding, depends on its company.
@@ -31,7 +29,7 @@ class _Loaded(NamedTuple):
     control_tokens: re.Pattern[str]
 
 
-class Model(ABC, Generic[Output]):
+class Model[Output](ABC):
     auto_class: ClassVar[str]
     longest = 512  # tokens that it reads at once
 

@@ -60,7 +60,7 @@ def _parsed(text: str) -> object:
         for parse in (json.loads, ast.literal_eval):
             try:
                 return parse(text)
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
                 continue
     return None
 

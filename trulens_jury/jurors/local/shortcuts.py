@@ -22,7 +22,7 @@ def take_shortcuts(network: Any) -> None:
         for layer in encoder.layer:
             layer.attention.self = _Attention(layer.attention.self, encoder.get_rel_embedding())
     is_bfloat16_on_cpu = network.dtype == torch.bfloat16 and network.device.type == "cpu"
-    if is_bfloat16_on_cpu and torch.backends.mkldnn.is_available():
+    if is_bfloat16_on_cpu and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
         for name, module in list(encoder.named_modules()):
             if isinstance(module, torch.nn.Linear):
                 encoder.set_submodule(name, _PackedLinear(module))

@@ -65,7 +65,7 @@ class CommentModerator(ToxicityJuror):
 
     def _weigh(self, passages: list[str]) -> list[Reading]:
         labelled = TOXIC_BERT.read([(passage,) for passage in passages])
-        return list(map(self._reading, passages, labelled))
+        return list(map(self._reading, passages, labelled, strict=True))
 
     def _reading(self, passage: str, logits: dict[str, float]) -> Reading:
         kinds = [kind.replace("_", " ") for kind in logits if kind != "toxic" and logits[kind] >= 0]

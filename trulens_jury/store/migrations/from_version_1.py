@@ -114,7 +114,7 @@ def _input_key(
     if isinstance(question, PromptedQuestion):
         try:
             return question.input_key(question.checked(arguments))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             # Version 1 judged inputs that are refused today, such as a message with an image.
             return subject
     # If an argument went unsaved, runs that differed in it would come to share their labels.
