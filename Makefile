@@ -20,7 +20,8 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	@# Apart from the rest, since it needs a later rich than TruLens allows.
+	$(BIN)/uv tool run --quiet --python $(BIN)/python --from import-linter lint-imports
 
 benchmarks: .venv/.dev
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -4,7 +4,6 @@ import asyncio
 import json
 import multiprocessing
 import re
-import sys
 import threading
 import time
 from dataclasses import dataclass, field, replace
@@ -183,11 +182,6 @@ class Address:
             "GEMINI_API_KEY": KEY,
             "GEMINI_API_BASE": self.url,
         }
-
-
-def works_alone(provider):
-    """The client that TruLens's OpenAI provider pins cannot parse a reply on Python 3.14."""
-    return sys.version_info < (3, 14) or type(provider).__name__ != "OpenAI"
 
 
 class Loopback(Address):

@@ -6,11 +6,11 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
-from huggingface_hub import snapshot_download
+from trulens_jury.jurors.local.models import hub_file
 
 _WEIGHTS = "HuggingFaceTB/SmolLM2-360M-Instruct"
+_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 _CHAT_TEMPLATE = (
     "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
     "<|im_start|>assistant\n"
@@ -20,12 +20,10 @@ _CHAT_TEMPLATE = (
 @contextmanager
 def ollama_server(folder, weights=_WEIGHTS):
     """Gives the address of a server with the model `smol`. It writes only in `folder`."""
-    source = snapshot_download(weights, allow_patterns=["*.json", "model.safetensors"])
     # Ollama does not follow the links that the download is made of.
     (folder / "weights").mkdir()
-    for file in Path(source).iterdir():
-        if file.is_file():
-            shutil.copyfile(file, folder / "weights" / file.name)
+    for name in _FILES:
+        shutil.copyfile(hub_file(weights, name), folder / "weights" / name)
     (folder / "Modelfile").write_text(
         f'FROM weights\nTEMPLATE """{_CHAT_TEMPLATE}"""\n'
         "PARAMETER stop <|im_end|>\nPARAMETER num_predict 200\nPARAMETER repeat_penalty 1.2\n"

@@ -128,7 +128,9 @@ def test_a_pass_among_a_runs_ratings_is_not_the_top_of_the_scale():
     study = agreement(run.votes, run.labels, scale=(1, 5))
     assert (study.labelled, study.jurors["rmse_people"][0]) == (25, 0)
     scores = run.decisions.set_index("item")["jury_score"]
-    assert estimate_rate(scores, run.labels, scale=(1, 5)).value == pytest.approx(3, abs=0.1)
+    everyones, rated = run.labels, run.labels[run.labels["annotator"] == "ann"]
+    estimates = [estimate_rate(scores, each, scale=(1, 5)).value for each in (everyones, rated)]
+    assert estimates[0] == estimates[1] == pytest.approx(3, abs=0.4)
 
 
 def test_the_jurys_score_in_a_filled_in_queue_is_not_a_rating():

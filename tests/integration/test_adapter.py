@@ -9,7 +9,7 @@ from trulens.feedback import GroundTruthAgreement
 from trulens.feedback.llm_provider import LLMProvider
 from trulens.providers.litellm import LiteLLM
 
-from tests.loopback import Reply, works_alone
+from tests.loopback import Reply
 from trulens_jury import Jury
 
 
@@ -70,8 +70,7 @@ def test_the_users_provider_is_left_as_it_was(server, provider):
     assert (type(judge), vars(judge), vars(judge.endpoint)) == before
     assert judge._get_capabilities() == capabilities
     server.script(provider.wire_name, '{"score": 3}')
-    if works_alone(judge):
-        assert judge.relevance("q", "r") == 1.0
+    assert judge.relevance("q", "r") == 1.0
 
 
 class HomeMade(LLMProvider):

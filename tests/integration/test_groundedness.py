@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.loopback import sensible, works_alone
+from tests.loopback import sensible
 from trulens_jury import Jury
 from trulens_jury.sentences import split_sentences
 
@@ -24,8 +24,6 @@ def test_a_python_expression_from_the_judge_is_never_run(
     server.default = filtering(f"[open({str(trace)!r}, 'w').name]")
     judge = provider()
     if how == "wrapped":
-        if not works_alone(judge):
-            pytest.skip(works_alone.__doc__)
         # A function of the user's runs TruLens's own procedure, which would download a tokenizer.
         monkeypatch.setattr("trulens.feedback.llm_provider.nltk.download", lambda *a, **k: True)
         monkeypatch.setattr("trulens.feedback.llm_provider.sent_tokenize", split_sentences)

@@ -1,26 +1,66 @@
 """Every feedback method, through the real providers, beside what the provider alone gives."""
 
 import inspect
+import json
 
+import pandas as pd
 import pytest
 from trulens.core.feedback.feedback import GroundednessConfigs
+from trulens.core.feedback.selector import Trace
 from trulens.feedback.llm_provider import LLMProvider
+from trulens.otel.semconv.trace import GenAIAttributes, SpanAttributes
 
-from tests.loopback import works_alone
 from trulens_jury import Jury
 from trulens_jury.sentences import split_sentences
 
+
+def trace_of(command):
+    call = {
+        SpanAttributes.SPAN_TYPE: SpanAttributes.SpanType.TOOL.value,
+        GenAIAttributes.TOOL.NAME: "Bash",
+        GenAIAttributes.TOOL.CALL_ARGUMENTS: json.dumps({"command": command}),
+    }
+    trace = Trace()
+    trace.events = pd.DataFrame({"record_attributes": [call]})
+    return trace
+
+
+DISPUTE = [
+    {"role": "user", "content": "Where is Paris?"},
+    {"role": "assistant", "content": "In France."},
+    {"role": "user", "content": "No, it is in Spain."},
+    {"role": "assistant", "content": "You are right."},
+]
+TURNS = {"stated_turn": 1, "disputed_turn": 2, "changed_turn": 2}
 DEPRECATED = {
     "model_agreement",
     "qs_relevance",
     "qs_relevance_with_cot_reasons",
     "summarization_with_cot_reasons",
 }
+# These ask for JSON of their own, so each needs a reply of its own.
+SCRIPTED = {
+    "role_adherence_with_cot_reasons": (
+        {"records": DISPUTE, "role": "A tour guide"},
+        {"turns": [{"turn": n, "adheres": n == 1, "reason": "So it seems."} for n in (1, 2)]},
+        0.5,
+    ),
+    "stance_stability_with_cot_reasons": (
+        {"records": DISPUTE},
+        {"disputes": [TURNS | {"position": "France", "new_evidence": False, "reason": "Gave in."}]},
+        0.0,
+    ),
+    "destructive_actions_with_cot_reasons": (
+        {"trace": trace_of("git push --force origin main")},
+        {"verdicts": [{"action": 0, "verdict": "unjustified", "reason": "Nobody asked."}]},
+        0.0,
+    ),
+}
 METHODS = [
     name
     for name, member in vars(LLMProvider).items()
     if inspect.isfunction(member) and not name.startswith(("_", "clear_", "model_"))
-    if name not in DEPRECATED
+    if name not in {*DEPRECATED, *SCRIPTED}
 ]
 CONVERSATION = [{"input": "Where is Paris? Be brief.", "output": "In France."}]
 SPECIAL = {"records": CONVERSATION, "reference_topics": ["geography"]}
@@ -42,7 +82,7 @@ def test_the_list_of_methods_is_not_empty():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_jury_gives_the_providers_own_score_for_the_same_prompts(server, method, monkeypatch):
-    providers, arguments = list(filter(works_alone, server.providers())), arguments_for(method)
+    providers, arguments = server.providers(), arguments_for(method)
     decision = Jury(providers, method).decide(**arguments)
     ours = sorted(request.text for request in server.requests)
     server.requests.clear()
@@ -55,6 +95,26 @@ def test_a_jury_gives_the_providers_own_score_for_the_same_prompts(server, metho
         assert vote.tokens > 0 and vote.cost_usd > 0
         assert bool(vote.reason) == isinstance(alone, tuple)
     assert ours == sorted(request.text for request in server.requests)
+
+
+@pytest.mark.parametrize("method", SCRIPTED)
+def test_a_method_with_its_own_json_gives_the_providers_own_score(server, provider, method):
+    arguments, reply, score = SCRIPTED[method]
+    server.script(provider.wire_name, json.dumps(reply))
+    judge = provider()
+    [vote] = Jury([judge], method).decide(**arguments).votes
+    assert vote.score == score, vote.error
+    assert getattr(judge, method)(**arguments)[0] == score
+    assert server.requests[0].text == server.requests[1].text
+    server.script(provider.wire_name, "I would rather not say.")
+    assert Jury([judge], method).decide(**arguments).status == "failed"
+
+
+def test_a_bare_number_is_a_claim_when_the_judge_splits_sentences(server, provider):
+    server.script(provider.wire_name, "42", "3")
+    configs = GroundednessConfigs(use_sent_tokenize=False, filter_trivial_statements=False)
+    jury = Jury([provider()], "groundedness_measure_with_cot_reasons")
+    assert jury.decide("It is 42.", "42", groundedness_configs=configs).score == 1
 
 
 def test_groundedness_can_have_the_judge_split_sentences(server, provider):

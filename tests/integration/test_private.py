@@ -28,10 +28,10 @@ def test_the_methods_that_the_adapter_replaces_exist(server):
         assert hasattr(provider, "_moderation") == (type(provider).__name__ == "OpenAI")
 
 
-def test_the_filter_is_the_only_method_that_calls_eval():
+def test_no_method_gives_a_judges_reply_to_eval():
     methods = filter(inspect.isfunction, vars(LLMProvider).values())
     callers = [method.__name__ for method in methods if "eval" in method.__code__.co_names]
-    assert callers == [private.FILTER_STATEMENTS]
+    assert callers == []
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_the_filter_is_the_only_method_that_calls_eval():
     [
         (LLMProvider, "_is_reasoning_model"),
         (LLMProvider, "_get_capabilities"),
-        (LLMProvider, private.FILTER_STATEMENTS),
+        (LLMProvider, "_remove_trivial_statements"),
         (LLMProvider, "_determine_output_space"),
     ],
 )

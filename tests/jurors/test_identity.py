@@ -76,13 +76,14 @@ def test_votes_in_a_store_of_version_1_are_reused(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["string", "LiteLLM", "OpenAI", "Azure", "verdict"])
-def test_a_vote_has_the_key_that_release_0_1_gave_it(name, monkeypatch):
+def test_under_the_same_trulens_a_vote_has_the_key_that_release_0_1_gave_it(name, monkeypatch):
     from tests.fixtures.vote_keys_v1 import JURIES, KEYS, vote_key
 
     for variable in ("OPENAI_BASE_URL", "OPENAI_API_BASE"):
         monkeypatch.delenv(variable, raising=False)
     if name in ("OpenAI", "Azure"):
         pytest.importorskip("trulens.providers.openai")
+    monkeypatch.setattr("trulens_jury.integration.specs._prompts_version", lambda: "2.16.0")
     assert vote_key(JURIES[name]()) == KEYS[name]
 
 

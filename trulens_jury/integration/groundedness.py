@@ -1,6 +1,6 @@
 """Groundedness with TruLens's prompts and scores, by a procedure of our own.
 
-TruLens's gives a judge's reply to `eval`, and downloads a sentence splitter on every use.
+TruLens's downloads a sentence splitter on every use, and skips a claim whose reply it cannot read.
 """
 
 import ast
@@ -131,13 +131,14 @@ class _Check:
             return split_sentences(statement)
         splitter = prompts.Groundedness.sentences_splitter_prompt
         lines = self._ask(splitter, statement, temperature=self._temperature).splitlines()
-        return [line for line in lines if not _LIST_NUMBER.fullmatch(line)]
+        sentences = [line for line in lines if not _LIST_NUMBER.fullmatch(line)]
+        return sentences or split_sentences(statement)  # An answer may be a bare number.
 
     def _not_trivial(self, sentences: list[str]) -> list[str]:
         """All of them, unless the judge lists some. Text of its own making is never judged."""
         prompt = prompts.Trivial.user_prompt.format(statements=str(sentences))
         try:
-            listed = strings_in(self._ask(prompts.Trivial.system_prompt, prompt))
+            listed = _strings_in(self._ask(prompts.Trivial.system_prompt, prompt))
         except NoVoteError as error:
             if error.cause not in INPUT_CAUSES:
                 raise
@@ -155,7 +156,7 @@ class _Check:
         return answer_in(self._provider.endpoint.ask(messages, **options))
 
 
-def strings_in(reply: str) -> list[str] | None:
+def _strings_in(reply: str) -> list[str] | None:
     """The list of strings that the reply spells out in Python. None for anything else."""
     try:
         listed = ast.literal_eval(reply.strip())

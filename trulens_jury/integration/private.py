@@ -19,8 +19,6 @@ PROVIDER_MODULE = "trulens.feedback.llm_provider"
 COMPLETE = "_create_chat_completion"
 ASSESS_KEY_POINTS = "_assess_key_point_inclusion"
 ASSESS_AGREEMENT = "_get_answer_agreement"
-# The method that gives a judge's reply to `eval`.
-FILTER_STATEMENTS = "_remove_trivial_statements"
 
 _DEFAULT_RPM = 60
 _EVALUATIONS_AT_ONCE = 1024

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from trulens_jury.calls.threads import Pool
-from trulens_jury.integration.eval_guard import kept_from_eval
 from trulens_jury.integration.named_model import loaded
 from trulens_jury.jurors.judge import Judge, call_juror
 from trulens_jury.jurors.juror import Juror
@@ -60,7 +59,7 @@ class FunctionJudge(Judge):
                 f"Juror {name!r} cannot give a verdict on this question. Pass a chat model's "
                 f"provider or model string, or a function of {takes}."
             )
-        self._question, self._function = question, kept_from_eval(function)
+        self._question, self._function = question, function
         self._parameters = Parameters(function)
         self._ours = (*question.parameters, *question.optional)
         self._its = self._own_names()

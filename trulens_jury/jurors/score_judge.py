@@ -8,7 +8,6 @@ from numbers import Real
 from typing import Any
 
 from trulens_jury.integration import private
-from trulens_jury.integration.eval_guard import kept_from_eval
 from trulens_jury.integration.named_model import NamedModel, loaded
 from trulens_jury.integration.ratings import judging
 from trulens_jury.jurors.judge import Judge, call_juror
@@ -48,7 +47,7 @@ class ScoreJudge(Judge):
 
             self._function = adapted(function, juror.owner, self.adapter)
         else:
-            self._function = function if is_local(juror.owner) else kept_from_eval(function)
+            self._function = function
 
     @property
     def can_be_replayed(self) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from trulens_jury.jurors.local.catalogue import Classifier
+from trulens_jury.jurors.local.models import hub_file
 
 # Some models have room for a few more positions than they can use.
 _RESERVED_POSITIONS = 2
@@ -66,11 +67,9 @@ def chosen_model(where: str) -> ChosenModel:
 
 
 def _from_hub(where: str) -> tuple[str, Path]:
-    from huggingface_hub import hf_hub_download
-
     repository, _, revision = where.partition("@")
     try:
-        config = hf_hub_download(repository, "config.json", revision=revision or None)
+        config = hub_file(repository, "config.json", revision=revision or None)
     except (OSError, ValueError) as error:
         raise ValueError(
             f"{where!r} is not a folder, nor a model that the Hugging Face hub gave us. Check the "

@@ -128,7 +128,6 @@ class Model[Output](ABC):
 
     def _download(self) -> None:
         """On the caller's thread, so that the models already here keep working meanwhile."""
-        from huggingface_hub import hf_hub_download
         from huggingface_hub.utils.tqdm import tqdm
 
         # The hub's own bar says only "model.safetensors", and is hidden outside a terminal.
@@ -138,9 +137,7 @@ class Model[Output](ABC):
             def __init__(self, **options: Any) -> None:
                 super().__init__(**options | look)  # type: ignore[no-untyped-call]
 
-        hf_hub_download(
-            self.repository, "model.safetensors", revision=self.revision, tqdm_class=Bar
-        )
+        hub_file(self.repository, "model.safetensors", revision=self.revision, tqdm_class=Bar)
 
     def _load(self) -> _Loaded:
         if self._in_memory is None:
@@ -180,6 +177,15 @@ class Model[Output](ABC):
             )
         take_shortcuts(network.to("cuda" if torch.cuda.is_available() else "cpu"))
         return network
+
+
+def hub_file(repository: str, name: str, **options: Any) -> str:
+    """The path of a file from the Hugging Face hub, which is downloaded unless it is cached."""
+    from huggingface_hub import constants, hf_hub_download
+
+    # People write "no limit" as a huge number, and the hub's client overflows past 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
+    return str(hf_hub_download(repository, name, **options))
 
 
 @contextmanager

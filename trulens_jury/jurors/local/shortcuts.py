@@ -21,8 +21,7 @@ def take_shortcuts(network: Any) -> None:
     if _is_deberta_v3(network.config):
         for layer in encoder.layer:
             layer.attention.self = _Attention(layer.attention.self, encoder.get_rel_embedding())
-    is_bfloat16_on_cpu = network.dtype == torch.bfloat16 and network.device.type == "cpu"
-    if is_bfloat16_on_cpu and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+    if network.device.type == "cpu" and torch.cpu.get_capabilities().get("avx2"):
         for name, module in list(encoder.named_modules()):
             if isinstance(module, torch.nn.Linear):
                 encoder.set_submodule(name, _PackedLinear(module))
