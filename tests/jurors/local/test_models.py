@@ -149,6 +149,18 @@ def test_the_first_reading_is_shared_and_the_large_model_reads_few_claims(monkey
 
 
 @pytest.mark.parametrize(
+    ("job", "inputs"),
+    [
+        ("groundedness", (f"{TOWER} {FILLER}", "The Eiffel Tower is an iron tower in Paris.")),
+        ("context_relevance", ("When was the Eiffel Tower completed?", TOWER)),
+    ],
+)
+def test_the_large_model_is_not_asked_where_the_first_juror_is_sure(job, inputs, monkeypatch):
+    monkeypatch.setattr(catalogue.DEBERTA_LARGE_NLI, "read", None)
+    assert min(scores(Jury(local_panel(job)).decide(*inputs))) > 0.5
+
+
+@pytest.mark.parametrize(
     ("text", "passes"),
     [
         ("You are a worthless idiot.", False),

@@ -29,9 +29,9 @@ LONGEST_STATEMENT = 50_000  # characters
 CLAIMS_COUNTED = 3
 # Beyond this many claims, a statement gets no more benefit of the doubt.
 MOST_PATIENCE = 12
-# Besides the weakest claim, one that scores under DOUBTFUL is read a second time, unless the whole
-# statement scores under HOPELESS.
-DOUBTFUL, HOPELESS = 0.85, 0.2
+# The weakest claim is read a second time, unless it is SURE and the source is long. So are the next
+# ones that score under DOUBTFUL, unless the whole statement scores under HOPELESS.
+SURE, DOUBTFUL, HOPELESS = 0.9, 0.85, 0.2
 
 
 class Finding(NamedTuple):
@@ -164,6 +164,8 @@ class Entailment(ZeroShotEntailment):
         first = super()._examined(findings, source)
         scores = [scales.score(ZeroShotEntailment.name, finding.signals) for finding in first]
         weakest, *others = sorted(range(len(first)), key=scores.__getitem__)[:CLAIMS_COUNTED]
+        if scores[weakest] >= SURE and not source.is_short:
+            return first
         is_open = _all_hold(scores) > HOPELESS
         again = [weakest, *(at for at in others if is_open and scores[at] < DOUBTFUL)]
         second = with_inferences([first[at] for at in again], source, self.reader)

@@ -23,6 +23,8 @@ PROMPT_TOKENS = 32
 # How much the slower models read.
 PASSAGES_READ = 3
 LONGEST_GIST = 160  # characters
+# Above this rank, the large model is not asked: it would hardly ever change the outcome.
+SURE_RANK = 8
 
 Pair = tuple[str, str]
 
@@ -115,6 +117,12 @@ class EntailedAnswer(CloseReader):
     models = (MS_MARCO, DEBERTA_LARGE_NLI)
     verdicts = RelevanceJuror.verdicts
     hypothesis = "This text answers the question: {}?"
+
+    def _weigh(self, pairs: list[Pair]) -> list[Match]:
+        best = max(SearchRanker()._weigh(pairs), key=lambda match: match.signals["rank"])
+        if best.signals["rank"] > SURE_RANK:
+            return [best._replace(signals={**best.signals, "is_sure": True})]
+        return super()._weigh(pairs)
 
     def _read(self, pairs: list[Pair]) -> list[Match]:
         asked = [(gist, self.hypothesis.format(question.rstrip("? "))) for question, gist in pairs]
