@@ -1,6 +1,8 @@
 import os
+import random
 import signal
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -19,6 +21,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def seeded_audit_samples(monkeypatch):
+    seeded = random.Random(0)
+    monkeypatch.setattr(
+        "trulens_jury.runs.review_store.random", SimpleNamespace(SystemRandom=lambda: seeded)
+    )
 
 
 @pytest.fixture(scope="session")
