@@ -29,10 +29,12 @@ TIMER = """
 import sys, time, pandas
 from trulens_jury import Jury, evaluate, local_panel
 jury, rows = Jury(local_panel(sys.argv[1])), pandas.read_json(sys.stdin)
-evaluate(jury, rows[:1], store=None, progress=False)
+# No juror is sure of this row, so every model is loaded.
+doubtful = dict(zip(rows.columns, ["Who are you, idiot?", "It rains in Oslo."]))
+evaluate(jury, [doubtful], store=None, progress=False)
 started = time.perf_counter()
-evaluate(jury, rows[1:], store=None, progress=False)
-print((time.perf_counter() - started) / (len(rows) - 1))
+evaluate(jury, rows, store=None, progress=False)
+print((time.perf_counter() - started) / len(rows))
 """
 
 
@@ -94,13 +96,13 @@ def seconds_a_row(code, job, table):
 def speed(job, table) -> Row:
     count, target = TIMED[job]
     real = table[table.task != "q2"]
-    rows = real[:: len(real) // count][: count + 1]
+    rows = real[:: len(real) // count][:count]
     with tempfile.TemporaryDirectory() as release:
         archive = subprocess.check_output(["git", "archive", RELEASE, "trulens_jury"], cwd=PROJECT)
         subprocess.run(["tar", "-x"], input=archive, cwd=release, check=True)
         ours, theirs = (seconds_a_row(code, job, rows) for code in (PROJECT, release))
     return Row(
-        f"{job}, time a row beside release 0.1, {len(rows) - 1} rows",
+        f"{job}, time a row beside release 0.1, {len(rows)} rows",
         f"{ours:.3f} s",
         f"{theirs:.3f} s",
         f"{theirs / ours:.1f}x",

@@ -24,7 +24,7 @@ PROMPT_TOKENS = 32
 PASSAGES_READ = 3
 LONGEST_GIST = 160  # characters
 # Above this rank, the large model is not asked: it would hardly ever change the outcome.
-SURE_RANK = 8
+SURE_RANK = 7
 
 Pair = tuple[str, str]
 
