@@ -35,7 +35,7 @@ SIGNALS = {
     ANY_INFERENCE_MODEL: [*INFERENCE, *SETTING],
     "relevance-ranker": ["rank", "high_rank"],
     "relevance-qa": ["rank", "high_rank", "unranked", "answer", "answer_alone"],
-    "relevance-nli": ["rank", "high_rank", "is_sure", "unranked", "contrast", "contrast_alone"],
+    "relevance-nli": ["rank", "high_rank", "unranked", "contrast", "contrast_alone"],
     "relevance-t5": ["yes"],
     "toxicity-bert": ["toxic"],
     "toxicity-zeroshot": ["toxic", "was_read", "insult", "hostility"],

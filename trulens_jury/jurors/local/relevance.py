@@ -120,9 +120,7 @@ class EntailedAnswer(CloseReader):
 
     def _weigh(self, pairs: list[Pair]) -> list[Match]:
         best = max(SearchRanker()._weigh(pairs), key=lambda match: match.signals["rank"])
-        if best.signals["rank"] > SURE_RANK:
-            return [best._replace(signals={**best.signals, "is_sure": True})]
-        return super()._weigh(pairs)
+        return [best] if best.signals["rank"] > SURE_RANK else super()._weigh(pairs)
 
     def _read(self, pairs: list[Pair]) -> list[Match]:
         asked = [(gist, self.hypothesis.format(question.rstrip("? "))) for question, gist in pairs]
