@@ -22,6 +22,7 @@ EXCHANGES = {
     "When will my order ship?": ("Orders ship in two days.", "Orders ship in two days."),
     "Do you sell gift cards?": ("We take cards and cash.", "Gift cards never expire."),
     "How long is the warranty?": ("The warranty lasts one year.", "The warranty lasts five years."),
+    "When can I call?": ("Support is open from Monday to Friday.", "We are closed at weekends."),
     "Can I send it back?": (
         "You have 30 days. Return shipping costs $5.",
         "You have 30 days. Return shipping is free.",
