@@ -1,5 +1,6 @@
 """Jurors that ask whether any passage of a context helps to answer a question."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
@@ -23,8 +24,6 @@ PROMPT_TOKENS = 32
 # How much the slower models read.
 PASSAGES_READ = 3
 LONGEST_GIST = 160  # characters
-# Above this rank, the large model is not asked: it would hardly ever change the outcome.
-SURE_RANK = 7
 
 Pair = tuple[str, str]
 
@@ -85,9 +84,15 @@ class SearchRanker(RelevanceJuror):
 class CloseReader(SearchRanker, ABC):
     """Has a slower model read the best sentences of the passages that rank best."""
 
+    # Above this rank the slower model is not asked: it would hardly ever change the outcome.
+    sure_rank = math.inf
+
     def _weigh(self, pairs: list[Pair]) -> list[Match]:
         ranked = zip(pairs, super()._weigh(pairs), strict=True)
         best = sorted(ranked, key=lambda each: -each[1].signals["rank"])[:PASSAGES_READ]
+        _, top = best[0]
+        if top.signals["rank"] > self.sure_rank:
+            return [top]
         read = self._read([(question, _gist(question, passage)) for (question, passage), _ in best])
         return [
             Match(_together(first.signals, second.signals), second.quote)
@@ -117,10 +122,7 @@ class EntailedAnswer(CloseReader):
     models = (MS_MARCO, DEBERTA_LARGE_NLI)
     verdicts = RelevanceJuror.verdicts
     hypothesis = "This text answers the question: {}?"
-
-    def _weigh(self, pairs: list[Pair]) -> list[Match]:
-        best = max(SearchRanker()._weigh(pairs), key=lambda match: match.signals["rank"])
-        return [best] if best.signals["rank"] > SURE_RANK else super()._weigh(pairs)
+    sure_rank = 7
 
     def _read(self, pairs: list[Pair]) -> list[Match]:
         asked = [(gist, self.hypothesis.format(question.rstrip("? "))) for question, gist in pairs]
